@@ -1,0 +1,17 @@
+"""The errors that a user can mend."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class HormeError(Exception):
+    """Bad input. The message names the cause and the remedy; the CLI prints it and exits 2."""
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the closest valid spelling, or lists the choices if none is close."""
+    choices = sorted(valid)
+    if close := difflib.get_close_matches(word, choices, n=1):
+        return f"Did you mean '{close[0]}'?"
+    more = ", ..." if len(choices) > 12 else ""
+    return f"Choose from: {', '.join(choices[:12])}{more}." if choices else "There are none."
