@@ -168,7 +168,7 @@ def _leaf_to_json(leaf: Leaf) -> dict[str, Any]:
 
 
 def _leaf_from_json(data: dict[str, Any]) -> Leaf:
-    tuples = {
+    tuples: dict[str, Any] = {
         "shape": tuple(data["shape"]),
         "keys": tuple(data["keys"]),
         "low": tuple(-math.inf if x is None else x for x in data["low"]),

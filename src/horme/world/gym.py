@@ -1,0 +1,123 @@
+"""A Gymnasium environment seen as rows and codes, with its reward and info left behind."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from horme.arrays import Array
+from horme.errors import HormeError
+from horme.world.actions import Actions
+from horme.world.extras import missing_extra
+from horme.world.layout import Layout
+from horme.world.making import make_env, wrap
+from horme.world.offscreen import OFFSCREEN_HINT, prepare_offscreen
+from horme.world.spec import WorldSpec
+
+
+class World:
+    """An open world. `open_world` makes one."""
+
+    def __init__(self, env: Any, episode_steps: int | None, close: Callable[[], None]) -> None:
+        _check_interface(env)
+        self.layout = Layout.of(env.observation_space)
+        self.actions = Actions.of(env.action_space)
+        self.time_limit: int | None = min(filter(None, (episode_steps, *_own_limits(env))), default=None)
+        self.fps: float = getattr(env, "metadata", {}).get("render_fps") or 30
+        self._env = env
+        self._episode_steps = episode_steps
+        self._close = close
+        self._steps = 0
+
+    def reset(self, seed: int) -> Array:
+        """Start an episode and return its first row."""
+        self._steps = 0
+        observation, _ = _answer("reset", self._env.reset(seed=int(seed)), "observation", "info")
+        return self.layout.flatten(observation)
+
+    def step(self, code: Array) -> tuple[Array, bool, bool]:
+        """Act once. Returns the next row, whether the episode ended, and whether it ran out of time."""
+        answer = self._env.step(self.actions.to_world(code))
+        observation, _, terminated, truncated, _ = _answer(
+            "step", answer, "observation", "reward", "terminated", "truncated", "info"
+        )
+        self._steps += 1
+        out_of_time = self._episode_steps is not None and self._steps >= self._episode_steps
+        terminated = bool(terminated)
+        return self.layout.flatten(observation, terminated), terminated, bool(truncated) or out_of_time
+
+    @property
+    def renders(self) -> bool:
+        """Whether the world was made to give frames."""
+        return getattr(self._env, "render_mode", None) == "rgb_array"
+
+    def frame(self) -> Array:
+        """A picture of the world after the last reset or step, uint8[height, width, 3]."""
+        try:
+            picture = self._env.render()
+        except Exception as error:  # every graphics library has its own errors
+            cause = missing_extra(error) or f"{type(error).__name__}: {error}. {OFFSCREEN_HINT}"
+            raise HormeError(f"The world cannot render. {cause}") from error
+        if np.ndim(picture) != 3:
+            raise HormeError("The world gave no picture. Its render() must return one in 'rgb_array' mode.")
+        return np.array(picture, np.uint8)
+
+    def close(self) -> None:
+        """Close the environment if horme made it. Closing again does nothing."""
+        self._close()
+
+
+def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = None) -> World:
+    """Open the world that `spec` names.
+
+    `env`, an instance or a factory that takes no arguments, stands in for `spec.env`, `spec.args` and
+    `render_mode`. The spec's wrappers and `episode_steps` still apply.
+    """
+    if render_mode == "rgb_array":
+        prepare_offscreen()
+    is_factory = callable(env) and (isinstance(env, type) or not hasattr(env, "step"))
+    ours = env is None or is_factory
+    if ours:
+        env = env() if is_factory else make_env(spec, render_mode)
+    with ExitStack() as on_failure:
+        owned = on_failure.enter_context(ExitStack())
+        if ours and hasattr(env, "close"):
+            owned.callback(lambda: env.close())  # looked up late, to close the wrappers too
+        env = wrap(env, spec)
+        try:
+            world = World(env, spec.episode_steps, owned.close)
+        except HormeError as error:
+            raise spec.error("env", str(error)) from None
+        on_failure.pop_all()
+    return world
+
+
+def _check_interface(env: Any) -> None:
+    if isinstance(env, gymnasium.vector.VectorEnv):
+        raise HormeError(
+            "The world is a vector environment, and horme drives one world at a time. "
+            "Give it a single one, from gymnasium.make."
+        )
+    needed = ("observation_space", "action_space", "reset", "step")
+    if missing := [name for name in needed if not hasattr(env, name)]:
+        raise HormeError(
+            f"The world is a {type(env).__name__}, which has no {', '.join(missing)}. "
+            "Give a Gymnasium environment, or a function that makes one."
+        )
+
+
+def _own_limits(env: Any) -> Iterator[int | None]:
+    yield getattr(getattr(env, "spec", None), "max_episode_steps", None)
+    # An environment that was not made from an id has no spec for TimeLimit to write in.
+    while isinstance(env, gymnasium.Wrapper):
+        if isinstance(env, gymnasium.wrappers.TimeLimit):
+            yield env._max_episode_steps
+        env = env.env
+
+
+def _answer(method: str, answer: Any, *parts: str) -> Any:
+    if not isinstance(answer, tuple | list) or len(answer) != len(parts):
+        raise HormeError(f"The world's {method} must return ({', '.join(parts)}), as in Gymnasium 1.")
+    return answer

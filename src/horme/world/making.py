@@ -1,0 +1,112 @@
+"""Makes the environment and wrappers that a spec names. Only this module runs a purpose file's code."""
+
+import importlib
+import importlib.util
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import gymnasium
+from farama_notifications import notifications
+
+from horme.errors import HormeError, nearest
+from horme.world.extras import missing_extra
+from horme.world.spec import WorldSpec
+
+# Printed on import, this notice is about the rewards of some worlds, and horme reads no reward.
+notifications.pop("gymnasium_robotics", None)
+
+
+def make_env(spec: WorldSpec, render_mode: str | None) -> Any:
+    """A new environment from `spec.env` and `spec.args`."""
+    if not spec.env:
+        raise spec.error("env", "No world is named. Add a line such as `env: CartPole-v1`, or pass env=.")
+    source, _, name = spec.env.rpartition(":")
+    args = spec.args | ({"render_mode": render_mode} if render_mode else {})
+    with _located(spec, "env", f"Cannot load the world '{spec.env}'"):
+        if source.endswith(".py"):
+            make = _callable(source, name, spec.folder)
+        else:
+            _check_registered(source, name)
+            # Gymnasium's checker inspects reward and info, and warns of dtypes that a layout converts.
+            args = {"id": name, "disable_env_checker": True} | args
+            if spec.episode_steps:
+                args["max_episode_steps"] = -1  # no limit: the World counts the steps instead
+            make = gymnasium.make
+    given = f" with args {spec.args}" if spec.args else ""
+    with _located(spec, "args" if spec.args else "env", f"Cannot make the world '{spec.env}'{given}"):
+        return make(**args)
+
+
+def wrap(env: Any, spec: WorldSpec) -> Any:
+    """`env` inside `spec.wrappers`, the first innermost."""
+    for entry in spec.wrappers:
+        source, _, name = entry.rpartition(":")
+        with _located(spec, "wrappers", f"Cannot apply the wrapper '{entry}'"):
+            if not source:
+                raise HormeError("Write it as `module:Class` or `file.py:Class`.")
+            env = _callable(source, name, spec.folder)(env)
+    return env
+
+
+def _check_registered(module: str, name: str) -> None:
+    if module:
+        _import_module(module)
+    ids = gymnasium.registry
+    if name not in ids and not any(known.rpartition("-v")[0] == name for known in ids):
+        hint = (
+            " A world from another package is written `module:Env-v0`, as in "
+            "`gymnasium_robotics:FetchPush-v4`, and your own as `file.py:Class`."
+        )
+        raise HormeError(f"Gymnasium knows no such id. {nearest(name, ids)}{'' if module else hint}")
+
+
+def _callable(source: str, name: str, folder: Path) -> Callable[..., Any]:
+    module = _import_file(folder / source) if source.endswith(".py") else _import_module(source)
+    if not callable(found := getattr(module, name, None)):
+        names = (key for key, value in vars(module).items() if callable(value) and not key.startswith("_"))
+        raise HormeError(f"{source} has no class or function '{name}'. {nearest(name, names)}")
+    return found
+
+
+def _import_module(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != name.partition(".")[0] or missing_extra(error):
+            raise
+        installed = (module.name for module in pkgutil.iter_modules())
+        raise HormeError(
+            f"No module '{error.name}' is installed. Install it, or write `{error.name}.py:Class` for a file "
+            f"beside the purpose. {nearest(error.name, installed)}"
+        ) from None
+
+
+def _import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        beside = (file.name for file in path.parent.glob("*.py"))
+        raise HormeError(f"There is no file {path}. {nearest(path.name, beside)}")
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # so that it can import the files beside it
+    # The prefix keeps a file such as random.py from replacing a real module.
+    found = importlib.util.spec_from_file_location(f"_horme_world_{path.stem}", path)
+    assert found and found.loader  # true of every .py file
+    module = sys.modules[found.name] = importlib.util.module_from_spec(found)
+    found.loader.exec_module(module)
+    return module
+
+
+@contextmanager
+def _located(spec: WorldSpec, key: str, what: str) -> Iterator[None]:
+    """Report any failure of the user's code at the line that named it."""
+    try:
+        yield
+    except HormeError as error:
+        raise spec.error(key, f"{what}. {error}") from None
+    except Exception as error:
+        cause = missing_extra(error) or f"{type(error).__name__}: {error}"
+        raise spec.error(key, f"{what}. {cause}") from error
