@@ -1,0 +1,78 @@
+"""Desires, and the variables that they range over."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.errors import HormeError
+from horme.purpose.expression import Condition, Expression
+from horme.purpose.terms import Shape
+
+Role = Literal["mission", "need", "avoid"]
+
+
+@dataclass(frozen=True, eq=False)
+class Range:
+    """`{low, high}`: any value in a box."""
+
+    low: Array
+    high: Array
+
+    @property
+    def shape(self) -> Shape:
+        return self.low.shape
+
+    def draw(self, rng: np.random.Generator, remembered: Array) -> Array:
+        return np.asarray(rng.uniform(self.low, self.high))
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A list: one of `values`, [k, *shape]."""
+
+    values: Array
+
+    @property
+    def shape(self) -> Shape:
+        return self.values.shape[1:]
+
+    def draw(self, rng: np.random.Generator, remembered: Array) -> Array:
+        return np.array(self.values[rng.integers(len(self.values))])
+
+
+@dataclass(frozen=True, eq=False)
+class Like:
+    """`{like: FEATURE}`: a value that the feature has had."""
+
+    feature: Expression
+
+    @property
+    def shape(self) -> Shape:
+        return self.feature.shape
+
+    def draw(self, rng: np.random.Generator, remembered: Array) -> Array:
+        if not len(remembered):
+            raise HormeError(
+                f"no value of '{self.feature.text}' has been seen yet. Practise first, or set one."
+            )
+        return self.feature.value(remembered[rng.integers(len(remembered))][None]).reshape(self.shape)
+
+
+Variable = Range | Choice | Like
+
+
+@dataclass(frozen=True, eq=False)
+class Desire:
+    """A mission, need or avoidance, compiled for one world."""
+
+    name: str
+    role: Role
+    stages: tuple[Condition, ...]  # to be met in order
+    hold: int | None  # steps for which the goal must stay true; None is forever
+    utility: Expression
+    priority: Expression
+    when: Condition | None
+    trigger: Condition | None
+    variables: dict[str, Variable]

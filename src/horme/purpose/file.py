@@ -1,0 +1,94 @@
+"""The purpose file: read and checked, but not yet tied to a world."""
+
+import copy
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from horme.errors import nearest
+from horme.purpose.document import Document, from_mapping, from_text, read_text
+from horme.purpose.errors import PurposeError, quoted
+from horme.purpose.schema import DomainSpec, read_spec
+from horme.purpose.scope import Scope
+from horme.world.layout import Layout
+from horme.world.spec import WorldSpec
+
+
+class Purpose:
+    """What the user wants. Reading one imports and runs nothing.
+
+    Attributes:
+        text: YAML that reads back to the same purpose.
+        name: the file's name, for messages.
+        folder: the absolute folder that `file.py:Class` is relative to.
+        arbitration: weighted, hierarchy or softmax.
+        domains: the names under `domains`.
+    """
+
+    def __init__(self, document: Document, folder: Path) -> None:
+        self._document = document
+        self._spec = read_spec(document)
+        self.text = document.text
+        self.name = document.name
+        self.folder = folder.absolute()
+        self.arbitration = self._spec.arbitration
+        self.domains = tuple(self._spec.domains)
+
+    def where(self, *keys: str | int) -> str:
+        """Where the value at `keys` was written, such as `push.yaml:3`."""
+        return self._document.where(*keys)
+
+    def world(self, domain: str | None = None) -> WorldSpec:
+        """How to open the world of a domain."""
+        spec = self._domain(domain)
+        return WorldSpec(
+            env=spec.world.get("env"),
+            args=copy.deepcopy(spec.world.get("args", {})),
+            wrappers=spec.world.get("wrappers", ()),
+            episode_steps=spec.world.get("episode_steps"),
+            folder=self.folder,
+            where=dict.fromkeys(("env", "args", "wrappers"), spec.where.get("env", self.where()))
+            | spec.where,
+        )
+
+    def bind(self, layout: Layout, domain: str | None = None) -> Scope:
+        """Compile the features and desires for a world's observations."""
+        spec = self._domain(domain)
+        return Scope(layout, spec.features, spec.kinds, self._spec.desires)
+
+    def _domain(self, name: str | None) -> DomainSpec:
+        """A domain laid over the top level."""
+        top = self._spec.top
+        if name is None:
+            if "env" in top.world or not self.domains:
+                return top
+            name = self.domains[0]
+        if name not in self.domains:
+            raise PurposeError(
+                self.where("domains"), f"unknown domain {quoted(name)}. {nearest(name, self.domains)}"
+            )
+        own = self._spec.domains[name]
+        # Settings written for one world would be wrong for another.
+        elsewhere = "env" in top.world and own.world.get("env", top.world["env"]) != top.world["env"]
+        world, where = ({}, {}) if elsewhere else (top.world, top.where)
+        args = world.get("args", {}) | own.world.get("args", {})
+        return DomainSpec(
+            world | own.world | {"args": args},
+            where | own.where,
+            top.features | own.features,
+            top.kinds | own.kinds,
+        )
+
+
+def read_purpose(source: str | os.PathLike[str] | Mapping[str, Any]) -> Purpose:
+    """Read a purpose from a file, or from a dict of the same form."""
+    if isinstance(source, Mapping):
+        return Purpose(from_mapping(source, "purpose"), Path.cwd())
+    path = Path(source)
+    return parse_purpose(read_text(path), name=path.name, folder=path.parent)
+
+
+def parse_purpose(text: str, *, name: str, folder: str | os.PathLike[str]) -> Purpose:
+    """Read a purpose from YAML text. `name` stands for the file in messages."""
+    return Purpose(from_text(text, name), Path(folder))

@@ -1,0 +1,13 @@
+"""Limits far above real use, which keep a runaway file from taking the machine's time or memory."""
+
+MAX_FILE_BYTES = 100_000
+MAX_NESTING = 30  # levels of mappings and lists
+MAX_VALUES = 50_000  # values in a file, counting each alias in full
+
+# These hold for an expression as written, and again once its features and kinds are written out.
+MAX_EXPRESSION_LENGTH = 50_000  # characters
+MAX_EXPRESSION_DEPTH = 100
+MAX_EXPRESSION_PARTS = 20_000  # names, numbers and operations, counting each round of a generator
+
+MAX_ELEMENTS = 1_000_000  # numbers in a list that an expression builds
+MAX_AXES = 8

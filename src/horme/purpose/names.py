@@ -1,0 +1,157 @@
+"""What names stand for: the parts of the observation, the user's features and the kinds."""
+
+import keyword
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.errors import nearest
+from horme.purpose import terms
+from horme.purpose.errors import ExpressionError, quoted
+from horme.purpose.operations import boolean
+from horme.purpose.terms import Term
+from horme.world.layout import Leaf
+
+# A key of up to this many numbers is taken for one thing, such as a position, even where it is indexed.
+_POINT_SIZE = 4
+
+_CONSTANTS = {"pi": terms.constant(math.pi), "true": boolean(True), "false": boolean(False)}
+
+
+@dataclass(frozen=True)
+class Items:
+    """A list or a kind, whose members keep their identity until numbers are needed."""
+
+    members: tuple["Value", ...]
+    kind: str | None = None
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A Dict or Tuple within the observation."""
+
+    text: str
+    keys: tuple[str, ...]
+
+    @property
+    def is_tuple(self) -> bool:
+        return set(self.keys) == {str(place) for place in range(len(self.keys))}
+
+
+Value = Term | Items | Branch | str
+
+
+def is_name(text: str) -> bool:
+    """Whether `text` can be written bare in an expression."""
+    return text.isidentifier() and not keyword.iskeyword(text)
+
+
+class Names:
+    """Resolves names. Definitions are compiled on first use, so they may come in any order."""
+
+    def __init__(self, leaves: Sequence[Leaf] = (), skipped: Sequence[str] = ()) -> None:
+        self._leaves = {leaf.name: leaf for leaf in leaves}
+        self._skipped = skipped
+        self._flags = np.array(
+            [
+                leaf.discrete and 0 <= low <= high <= 1
+                for leaf in leaves
+                for low, high in zip(leaf.low, leaf.high, strict=True)
+            ]
+        )
+        self._branches: dict[str, dict[str, None]] = {}
+        for name in (*self._leaves, *skipped):
+            keys = name.split(".")
+            for length in range(1, len(keys)):
+                self._branches.setdefault(".".join(keys[:length]), {})[keys[length]] = None
+        self._definitions: dict[str, Callable[[], Value]] = {}
+        self._values: dict[str, Value] = {}
+        self._open: list[str] = []
+        self.divisible: set[Term] = set()  # parts of the observation whose slices are groups of their own
+        self.innermost_kinds: list[str] = []
+
+    def is_observed(self, name: str) -> bool:
+        return name in self._leaves or name in self._branches or name in self._skipped
+
+    def are_flags(self, columns: Array) -> bool:
+        """Whether these columns only ever hold 0 or 1."""
+        return bool(self._flags[columns].all())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._definitions or self.is_observed(name)
+
+    def define(self, name: str, build: Callable[[], Value]) -> None:
+        if name in self:
+            owner = "part of the observation" if self.is_observed(name) else "the name of a feature or kind"
+            raise ExpressionError(f"{quoted(name)} is {owner} already. Choose another name.")
+        self._definitions[name] = build
+
+    def find(self, name: str, local: Mapping[str, Value] | None = None) -> Value:
+        """The value of `name`; `local` names come first."""
+        local = local or {}
+        if name in local:
+            return local[name]
+        if name in self:
+            if name not in self._values:
+                self._values[name] = self._observed(name) if self.is_observed(name) else self._defined(name)
+            return self._values[name]
+        if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        known = [*local, *self._definitions, *self._branches, *self._leaves, *self._skipped]
+        raise ExpressionError(f"unknown name {quoted(name)}. {nearest(name, map(_written, known or ['pi']))}")
+
+    def kind_of(self, thing: Value) -> str:
+        """The innermost kind that lists `thing`."""
+        kinds = [
+            name
+            for name in self.innermost_kinds
+            if isinstance(kind := self.find(name), Items) and any(same(thing, each) for each in kind.members)
+        ]
+        if len(kinds) != 1:
+            count = f"several kinds ({', '.join(kinds)})" if kinds else "no kind"
+            raise ExpressionError(f"kind() was given something of {count}. List it once under 'kinds'.")
+        return kinds[0]
+
+    def _defined(self, name: str) -> Value:
+        if name in self._open:
+            cycle = " -> ".join([*self._open[self._open.index(name) :], name])
+            raise ExpressionError(f"{quoted(name)} is defined by itself ({cycle}). Break the cycle.")
+        self._open.append(name)
+        try:
+            return self._definitions[name]()
+        finally:
+            self._open.pop()
+
+    def _observed(self, name: str) -> Value:
+        if name in self._skipped:
+            raise ExpressionError(f"{quoted(name)} is not a fixed set of numbers. Use another feature.")
+        if name not in self._leaves:
+            return Branch(name, tuple(self._branches[name]))
+        leaf = self._leaves[name]
+        if not leaf.size:
+            raise ExpressionError(f"{quoted(name)} is empty. Use another feature.")
+        # Python normalises non-ASCII names, so only quotes keep them exact.
+        text = name if is_name(name) and name.isascii() else f"feature({name!r})"
+        selection = np.arange(leaf.start, leaf.start + leaf.size).reshape(leaf.shape)
+        term = terms.columns(text, selection, flag=self.are_flags(selection)).as_group()
+        if name == "observation" or leaf.size > _POINT_SIZE:
+            self.divisible.add(term)
+        return term
+
+
+def same(one: Value, other: Value) -> bool:
+    """Whether two values are the same thing, whatever numbers they hold now."""
+    if isinstance(one, Term) and isinstance(other, Term):
+        return one.text == other.text
+    return one == other
+
+
+def _written(name: str) -> str:
+    """A name as an expression has to spell it."""
+    first, *rest = name.split(".")
+    if is_name(first) and all(is_name(key) or key.isdecimal() for key in rest):
+        return first + "".join(f"[{key}]" if key.isdecimal() else f".{key}" for key in rest)
+    return f'feature("{name}")'

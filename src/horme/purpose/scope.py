@@ -1,0 +1,157 @@
+"""A purpose bound to one world's layout: its features and desires compiled, and new goals on demand."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.errors import nearest
+from horme.purpose import operations, terms
+from horme.purpose.compiler import compile_term, compile_value
+from horme.purpose.desire import Choice, Desire, Like, Variable
+from horme.purpose.errors import ExpressionError, PurposeError, located, quoted
+from horme.purpose.expression import Condition, Expression, fits
+from horme.purpose.names import Items, Names, Value, is_name
+from horme.purpose.schema import DesireSpec, KindSpec, Source, VariableSpec
+from horme.purpose.terms import Shape, Term
+from horme.world.layout import Layout
+
+Shapes = Mapping[str, Shape]
+
+
+class Scope:
+    """Everything that a purpose's names mean in one world. `Purpose.bind` makes it."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        features: Mapping[str, Source],
+        kinds: Mapping[str, KindSpec],
+        desires: Mapping[str, DesireSpec],
+    ) -> None:
+        self.layout = layout
+        self._names = Names(layout.leaves, layout.skipped)
+        for name, source in features.items():
+            with located(source.where):
+                self._names.define(name, partial(self._feature, source))
+        self._define_kinds(kinds)
+        for name in kinds:
+            self._names.find(name)
+        self.features = {name: self._expression(source) for name, source in features.items()}
+        self.desires = {name: self._desire(name, spec) for name, spec in desires.items()}
+
+    def goal(self, text: str, variables: Mapping[str, Any] | None = None) -> Desire:
+        """The desire named `text`, or else a mission to make the condition `text` true.
+
+        `variables` are the values that the caller means to use; they are checked against the goal.
+        """
+        where = f"goal {quoted(text)}"
+        with located(where):
+            values = {name: _numbers(name, value) for name, value in (variables or {}).items()}
+            desire = self.desires.get(text) or self.desires.get(text.strip())
+            desire = desire or self._new_desire(Source(text.strip(), where), values)
+            for name, value in values.items():
+                if name not in desire.variables:
+                    raise ExpressionError(
+                        f"it has no variable {quoted(name)}. {nearest(name, desire.variables)}"
+                    )
+                if not fits(value, shape := desire.variables[name].shape):
+                    raise ExpressionError(f"{quoted(name)} has shape {value.shape}. Give it shape {shape}.")
+        return desire
+
+    def condition(self, text: str, shapes: Shapes | None = None) -> Condition:
+        """Compile a condition. Its variables hide features of the same name, so any `expanded` text fits."""
+        return self._condition(Source(text, f"condition {quoted(text)}"), shapes or {})
+
+    def _feature(self, source: Source) -> Term:
+        with located(source.where):
+            return compile_term(source.text, self._names).as_group()
+
+    def _define_kinds(self, kinds: Mapping[str, KindSpec]) -> None:
+        for name, kind in kinds.items():
+            with located(kind.where):
+                self._names.define(name, partial(self._kind, name, kind))
+            self._define_kinds(kind.inner)
+            if not kind.inner:
+                self._names.innermost_kinds.append(name)
+
+    def _kind(self, name: str, kind: KindSpec) -> Items:
+        members: list[Value] = []
+        for source in kind.members:
+            with located(source.where):
+                member = compile_value(source.text, self._names)
+            # A kind may list other kinds by name.
+            members += member.members if isinstance(member, Items) and member.kind else [member]
+        return Items(tuple(members), name)
+
+    def _expression(self, source: Source) -> Expression:
+        with located(source.where):
+            return Expression(source.text, self._feature(source), {})
+
+    def _number(self, source: Source, shapes: Shapes) -> Expression:
+        with located(source.where):
+            term = terms.single(compile_term(source.text, self._names, shapes))
+            if term.shape:
+                raise ExpressionError(
+                    f"{term.describe()}. Make it one number, with an index, norm() or sum()."
+                )
+            return Expression(source.text, term, shapes)
+
+    def _condition(self, source: Source, shapes: Shapes) -> Condition:
+        with located(source.where):
+            term = operations.condition(compile_term(source.text, self._names, shapes))
+            return Condition(source.text, term, shapes)
+
+    def _desire(self, name: str, spec: DesireSpec) -> Desire:
+        variables = {key: self._variable(key, variable) for key, variable in spec.variables.items()}
+        shapes = {key: variable.shape for key, variable in variables.items()}
+        return Desire(
+            name=name,
+            role=spec.role,
+            stages=tuple(self._condition(stage, shapes) for stage in spec.stages),
+            hold=spec.hold,
+            utility=self._number(spec.utility, shapes),
+            priority=self._number(spec.priority, shapes),
+            when=self._condition(spec.when, shapes) if spec.when else None,
+            trigger=self._condition(spec.trigger, shapes) if spec.trigger else None,
+            variables=variables,
+        )
+
+    def _variable(self, name: str, spec: VariableSpec) -> Variable:
+        if name in self._names:
+            raise PurposeError(
+                spec.where, f"{quoted(name)} is a feature or kind already. Rename the variable."
+            )
+        return Like(self._expression(spec.values)) if isinstance(spec.values, Source) else spec.values
+
+    def _new_desire(self, source: Source, values: Mapping[str, Array]) -> Desire:
+        text = source.text
+        if is_name(text.replace("-", "_").replace(" ", "_")) and self._is_unknown(text, values):
+            raise ExpressionError(
+                f"no desire has this name, and it is no condition. {nearest(text, self.desires)}"
+            )
+        one = Source("1", source.where)
+        variables = {name: VariableSpec(source.where, Choice(value[None])) for name, value in values.items()}
+        desire = self._desire(text, DesireSpec("mission", (source,), 1, one, one, None, None, variables))
+        if unused := [name for name in values if name not in desire.stages[0].variables]:
+            raise ExpressionError(f"it does not use the variable {quoted(unused[0])}. Leave that out.")
+        return desire
+
+    def _is_unknown(self, words: str, values: Mapping[str, Array]) -> bool:
+        """Whether plain words are more likely a misspelt desire than a faulty condition."""
+        return bool(self.desires) and not any(
+            word in self._names or word in values or word in ("not", "True", "False", "true", "false")
+            for word in words.split()[:1]
+        )
+
+
+def _numbers(name: str, value: Any) -> Array:
+    try:
+        array = np.array(value, float)
+    except (TypeError, ValueError, OverflowError):
+        array = np.empty(0)
+    if not array.size or not np.isfinite(array).all():
+        raise ExpressionError(f"{quoted(name)} is {quoted(value)}. Give a finite number, or a list of them.")
+    return array
