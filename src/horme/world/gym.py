@@ -1,7 +1,7 @@
 """A Gymnasium environment seen as rows and codes, with its reward and info left behind."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+import gc
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
@@ -20,7 +20,7 @@ from horme.world.spec import WorldSpec
 class World:
     """An open world. `open_world` makes one."""
 
-    def __init__(self, env: Any, episode_steps: int | None, close: Callable[[], None]) -> None:
+    def __init__(self, env: Any, episode_steps: int | None, *, ours: bool) -> None:
         _check_interface(env)
         self.layout = Layout.of(env.observation_space)
         self.actions = Actions.of(env.action_space)
@@ -28,7 +28,7 @@ class World:
         self.fps: float = getattr(env, "metadata", {}).get("render_fps") or 30
         self._env = env
         self._episode_steps = episode_steps
-        self._close = close
+        self._ours = ours
         self._steps = 0
 
     def reset(self, seed: int) -> Array:
@@ -66,7 +66,12 @@ class World:
 
     def close(self) -> None:
         """Close the environment if horme made it. Closing again does nothing."""
-        self._close()
+        rendered = self.renders
+        if self._ours:
+            _close(self._env)
+        self._env = None
+        if rendered:
+            gc.collect()  # a MuJoCo renderer that lives until Python exits prints tracebacks then
 
 
 def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = None) -> World:
@@ -81,17 +86,19 @@ def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = No
     ours = env is None or is_factory
     if ours:
         env = env() if is_factory else make_env(spec, render_mode)
-    with ExitStack() as on_failure:
-        owned = on_failure.enter_context(ExitStack())
-        if ours and hasattr(env, "close"):
-            owned.callback(lambda: env.close())  # looked up late, to close the wrappers too
+    try:
         env = wrap(env, spec)
-        try:
-            world = World(env, spec.episode_steps, owned.close)
-        except HormeError as error:
-            raise spec.error("env", str(error)) from None
-        on_failure.pop_all()
-    return world
+        with spec.blaming("env"):
+            return World(env, spec.episode_steps, ours=ours)
+    except BaseException:
+        if ours:
+            _close(env)
+        raise
+
+
+def _close(env: Any) -> None:
+    if hasattr(env, "close"):
+        env.close()
 
 
 def _check_interface(env: Any) -> None:

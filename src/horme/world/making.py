@@ -24,7 +24,7 @@ notifications.pop("gymnasium_robotics", None)
 def make_env(spec: WorldSpec, render_mode: str | None) -> Any:
     """A new environment from `spec.env` and `spec.args`."""
     if not spec.env:
-        raise spec.error("env", "No world is named. Add a line such as `env: CartPole-v1`, or pass env=.")
+        raise HormeError("No world is named. Add a line such as `env: CartPole-v1`, or pass env=.")
     source, _, name = spec.env.rpartition(":")
     args = spec.args | ({"render_mode": render_mode} if render_mode else {})
     with _located(spec, "env", f"Cannot load the world '{spec.env}'"):
@@ -103,10 +103,11 @@ def _import_file(path: Path) -> ModuleType:
 @contextmanager
 def _located(spec: WorldSpec, key: str, what: str) -> Iterator[None]:
     """Report any failure of the user's code at the line that named it."""
-    try:
-        yield
-    except HormeError as error:
-        raise spec.error(key, f"{what}. {error}") from None
-    except Exception as error:
-        cause = missing_extra(error) or f"{type(error).__name__}: {error}"
-        raise spec.error(key, f"{what}. {cause}") from error
+    with spec.blaming(key):
+        try:
+            yield
+        except HormeError as error:
+            raise HormeError(f"{what}. {error}") from None
+        except Exception as error:
+            cause = missing_extra(error) or f"{type(error).__name__}: {error}"
+            raise HormeError(f"{what}. {cause}") from error

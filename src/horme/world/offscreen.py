@@ -1,4 +1,4 @@
-"""Lets MuJoCo draw on a Linux machine that has no display."""
+"""Lets MuJoCo and pygame draw on a Linux machine that has no display."""
 
 import os
 import sys
@@ -12,8 +12,9 @@ OFFSCREEN_HINT = (
 
 def prepare_offscreen() -> None:
     """Choose an installed offscreen backend, unless there is a display or the user has chosen."""
-    if sys.platform == "linux" and not any(map(os.environ.get, ("MUJOCO_GL", "DISPLAY", "WAYLAND_DISPLAY"))):
-        # OSMesa comes first because EGL can be installed and still have no device to draw on.
-        library = next(filter(find_library, ("OSMesa", "EGL")), None)
-        if library:
-            os.environ["MUJOCO_GL"] = library.lower()
+    if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        return
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    # OSMesa comes first because EGL can be installed and still have no device to draw on.
+    if library := next(filter(find_library, ("OSMesa", "EGL")), None):
+        os.environ.setdefault("MUJOCO_GL", library.lower())

@@ -1,6 +1,7 @@
 """What a purpose file says about its world. Holding a spec imports and runs nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,11 @@ class WorldSpec:
     folder: Path = Path()  # what `file.py` is relative to
     where: Mapping[str, str] = field(default_factory=dict)  # "env", "args", "wrappers" -> "file:line"
 
-    def error(self, key: str, message: str) -> HormeError:
-        """An error that points at the line of `key`, when that is known."""
-        return HormeError(f"{self.where[key]}: {message}" if key in self.where else message)
+    @contextmanager
+    def blaming(self, key: str) -> Iterator[None]:
+        """Makes the errors raised inside point at the line of `key`, when that is known."""
+        try:
+            yield
+        except HormeError as error:
+            place = f"{self.where[key]}: " if key in self.where else ""
+            raise HormeError(f"{place}{error}") from error.__cause__
