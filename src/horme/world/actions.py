@@ -66,6 +66,13 @@ class Actions:
     def _bounds(self) -> Array:
         return np.array([self.low, self.high])
 
+    def nearest(self, vector: Array) -> Array:
+        """The code that is closest to any vector of the right length."""
+        if not self.choices:
+            return vector.clip(-1, 1)
+        blocks = np.split(vector, np.cumsum(self.choices)[:-1])
+        return np.concatenate([np.arange(len(block)) == block.argmax() for block in blocks], dtype=np.float32)
+
     def to_world(self, code: Array) -> Any:
         """The raw action for a code. It always lies in the action space: NaN counts as 0."""
         code = np.asarray(code, np.float64).reshape(self.size)

@@ -1,6 +1,5 @@
 """A Gymnasium environment seen as rows and codes, with its reward and info left behind."""
 
-import gc
 from collections.abc import Iterator
 from typing import Any
 
@@ -66,12 +65,9 @@ class World:
 
     def close(self) -> None:
         """Close the environment if horme made it. Closing again does nothing."""
-        rendered = self.renders
         if self._ours:
+            self._ours = False
             _close(self._env)
-        self._env = None
-        if rendered:
-            gc.collect()  # a MuJoCo renderer that lives until Python exits prints tracebacks then
 
 
 def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = None) -> World:
