@@ -284,8 +284,10 @@ def _filtered(name: str, kept: Term, item: Term) -> Term:
     """`item` where `kept` holds, and elsewhere something that leaves the aggregate `name` unchanged."""
     if name in _NEUTRAL:
         return item if kept.constant is not None else ops.choose(kept, item, terms.constant(_NEUTRAL[name]))
-    item = ops.quantify(name, item) if name == "all" else ops.condition(item)
-    return ops.join("any", [ops.negation(kept), item]) if name == "all" else ops.join("all", [kept, item])
+    if name == "all":
+        return ops.join("any", [ops.negation(kept), ops.quantify("all", item)])
+    # A vector item is refused here: it could mean some element of some item, or every element of one.
+    return ops.join("all", [kept, ops.condition(item)])
 
 
 def _whole(index: float) -> int:

@@ -67,7 +67,7 @@ def from_text(text: str, name: str) -> Document:
     yaml.max_depth = MAX_NESTING
     yaml.composer.warn_double_anchors = False
     try:
-        root = yaml.compose(text)
+        root = yaml.compose(text.replace("\xa0", " "))  # text pasted from a page has no-break spaces
     except ReaderError as error:
         raise _unreadable(name, text[: error.position].count("\n")) from None
     except MarkedYAMLError as error:
@@ -96,8 +96,11 @@ def from_mapping(mapping: Mapping[Any, Any], name: str) -> Document:
             return [plain(item, (*path, str(place))) for place, item in enumerate(value)]
         if isinstance(value, os.PathLike):
             return os.fspath(value)
-        if value is None or type(value) in (bool, int, float, str):
-            return value
+        if value is None:
+            return None
+        for scalar in (bool, int, float, str):
+            if isinstance(value, scalar):
+                return scalar(value)  # YAML cannot write their subclasses
         raise PurposeError(
             where,
             f"a purpose cannot hold a {type(value).__name__}. Use text, numbers, lists and dicts, "

@@ -21,7 +21,7 @@ _POINT_SIZE = 4
 _CONSTANTS = {"pi": terms.constant(math.pi), "true": boolean(True), "false": boolean(False)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Items:
     """A list or a kind, whose members keep their identity until numbers are needed."""
 

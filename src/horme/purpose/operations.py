@@ -74,11 +74,12 @@ def call(name: str, arguments: Sequence[Term]) -> Term:
 
 def fold(name: str, term: Term) -> Term:
     """The sum, min or max over the first axis, so that a sum of points is a point."""
+    text = f"{name}({term.text})"  # from the bare term, so that sum(a == b) still counts elements
     term, function = number(term), _FOLDS[name].reduce
     if not term.shape:
         return term
     return derive(
-        f"{name}({term.text})",
+        text,
         term.shape[1:],
         lambda batch: function(term.run(batch)),
         [term],
@@ -168,7 +169,7 @@ def negation(term: Term) -> Term:
 
 def _all_margin(margins: Array) -> Array:
     # Adding up the shortfalls gives every unmet part a slope, where their minimum would follow only one.
-    shortfall = np.add.reduce(np.minimum(margins, 0.0))
+    shortfall: Array = np.add.reduce(np.minimum(margins, 0.0))
     return np.where(shortfall < 0, shortfall, np.minimum.reduce(margins))
 
 
@@ -196,14 +197,16 @@ def join(name: str, parts: Sequence[Term]) -> Term:
     # A part that is settled already must not cap the margin of the others.
     settled = {bool(part.constant > 0) for part in parts if part.constant is not None and not part.shape}
     parts = [part for part in parts if part.constant is None or part.shape]
-    if decisive in settled or not parts:
-        return boolean(decisive if decisive in settled else not decisive)
+    if decisive in settled:
+        return boolean(decisive)
+    if not parts:
+        return boolean(not decisive)
     if len(parts) == 1:
         return parts[0]
     margin = _QUANTIFIERS[name]
 
     def combine(*margins: Array) -> Array:
-        stacked = np.empty((len(margins), *max(each.shape[:-1] for each in margins), _rows(margins)))
+        stacked = np.empty((len(margins), *np.broadcast_shapes(*{each.shape for each in margins})))
         for place, each in enumerate(margins):
             stacked[place] = each
         return margin(stacked)
@@ -212,15 +215,16 @@ def join(name: str, parts: Sequence[Term]) -> Term:
     return elementwise(template, combine, parts, truth=True)
 
 
-def _rows(arrays: Sequence[Array]) -> int:
-    return next((array.shape[-1] for array in arrays if array.shape[-1] != 1), 1)
-
-
 def choose(test: Term, then: Term, otherwise: Term) -> Term:
+    """`then if test else otherwise`."""
+
+    def pick(a: Array, margin: Array, b: Array) -> Array:
+        return np.where(margin > 0, a, b)
+
     then, otherwise = alike([then, otherwise])
     return elementwise(
         "({} if {} else {})",
-        lambda a, margin, b: np.where(margin > 0, a, b),
+        pick,
         [then, test, otherwise],
         truth=then.truth,
         flag=then.flag and otherwise.flag,

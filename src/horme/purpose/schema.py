@@ -152,6 +152,8 @@ class _Entry:
             return f"[{', '.join(item._written() for item in self.items())}]"
         if isinstance(self.value, dict | None):
             raise self.expected("an expression")
+        if isinstance(self.value, float) and not np.isfinite(self.value):
+            raise self.fault(f"{self.value} is not allowed. A number must be finite.")
         return str(self.value).strip()
 
     def numbers(self) -> Array:

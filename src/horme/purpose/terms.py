@@ -54,6 +54,16 @@ class Term:
     uses_previous: bool = False
     depth: int = 1
 
+    def __post_init__(self) -> None:
+        # Features that each use the last one twice would otherwise double the work at every level.
+        if len(self.text) > MAX_EXPRESSION_LENGTH:
+            raise ExpressionError(
+                "with its features and kinds written out, the expression is longer than "
+                f"{MAX_EXPRESSION_LENGTH:,} characters. Simplify it."
+            )
+        if self.depth > MAX_EXPRESSION_DEPTH:
+            raise ExpressionError(TOO_DEEP)
+
     @property
     def size(self) -> int:
         return math.prod(self.shape)
@@ -123,14 +133,7 @@ def derive(
         nothing = np.empty((0, 1))
         with np.errstate(all="ignore"):
             return constant(run(Batch(nothing, nothing, {}))[..., 0], truth=truth)
-    if len(text) > MAX_EXPRESSION_LENGTH:
-        raise ExpressionError(
-            f"with its features and kinds written out, the expression is longer than "
-            f"{MAX_EXPRESSION_LENGTH:,} characters. Simplify it."
-        )
     depth = 1 + max(part.depth for part in parts)
-    if depth > MAX_EXPRESSION_DEPTH:
-        raise ExpressionError(TOO_DEEP)
     groups = tuple(dict.fromkeys(group for part in parts for group in part.groups))
     if selection is not None:
         return replace(columns(text, selection, flag=flag, groups=groups), depth=depth)
