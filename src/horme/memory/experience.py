@@ -1,0 +1,111 @@
+"""Everything that the robot has lived through, in order."""
+
+from typing import Any
+
+import numpy as np
+
+from horme.arrays import Array
+
+MAX_BYTES = 256 * 2**20
+MAX_ROWS = 500_000
+
+
+class Experience:
+    """One entry per observation. Entry `i` leads to entry `i + 1` unless it is the last of its episode.
+
+    When the store is full, the oldest quarter after the opening stretch is forgotten.
+    """
+
+    def __init__(self, columns: int, action_size: int) -> None:
+        self._fields = {
+            "rows": np.empty((0, columns), np.float64),
+            "actions": np.empty((0, action_size), np.float32),
+            "aims": np.empty((0, columns), np.float32),
+            "blind": np.empty(0, bool),
+            "episode": np.empty(0, np.int64),
+        }
+        self._size = 0
+        self.capacity = min(MAX_ROWS, MAX_BYTES // (12 * columns + 4 * action_size + 9))
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def rows(self) -> Array:
+        """[n, columns]: the observations."""
+        return self._fields["rows"][: self._size]
+
+    @property
+    def actions(self) -> Array:
+        """[n, action size]: the action taken on each observation."""
+        return self._fields["actions"][: self._size]
+
+    @property
+    def aims(self) -> Array:
+        """[n, columns]: the values that the robot was after, and NaN in the columns it did not mind."""
+        return self._fields["aims"][: self._size]
+
+    @property
+    def blind(self) -> Array:
+        """[n]: whether the action was random, so that what follows shows cause and not mere correlation."""
+        return self._fields["blind"][: self._size]
+
+    @property
+    def episode(self) -> Array:
+        """[n]: a number that rises with each episode."""
+        return self._fields["episode"][: self._size]
+
+    def begin(self, row: Array) -> None:
+        """Start an episode."""
+        self._append(row, self.episode[-1] + 1 if self._size else 0)
+
+    def extend(self, action: Array, row: Array, aim: Array | None = None, blind: bool = False) -> None:
+        """Add the action taken on the latest observation, and the observation that followed."""
+        self.actions[-1], self.blind[-1] = action, blind
+        if aim is not None:
+            self.aims[-1] = aim
+        self._append(row, self.episode[-1])
+
+    def first(self, index: Array) -> Array:
+        """The first entry of each entry's episode."""
+        return np.searchsorted(self.episode, self.episode[index], "left")
+
+    def last(self, index: Array) -> Array:
+        """The last entry of each entry's episode."""
+        return np.searchsorted(self.episode, self.episode[index], "right") - 1
+
+    def steps(self) -> Array:
+        """The entries that have a successor."""
+        return np.flatnonzero(self.episode[:-1] == self.episode[1:])
+
+    def to_tree(self) -> dict[str, Any]:
+        return {name: field[: self._size] for name, field in self._fields.items()}
+
+    @classmethod
+    def from_tree(cls, tree: dict[str, Any]) -> "Experience":
+        experience = cls(tree["rows"].shape[1], tree["actions"].shape[1])
+        experience._fields = {name: np.array(tree[name]) for name in experience._fields}
+        experience._size = len(tree["rows"])
+        return experience
+
+    def _append(self, row: Array, episode: int) -> None:
+        if self._size >= self.capacity:
+            self._forget()
+            episode += 1
+        if self._size == len(self._fields["rows"]):
+            room = min(self.capacity, max(1024, 2 * self._size))
+            self._fields = {name: np.resize(f, (room, *f.shape[1:])) for name, f in self._fields.items()}
+        entry = {"rows": row, "actions": 0, "aims": np.nan, "blind": False, "episode": episode}
+        for name, value in entry.items():
+            self._fields[name][self._size] = value
+        self._size += 1
+
+    def _forget(self) -> None:
+        # The opening stretch stays: it holds the random actions and the failures that a skilled robot avoids.
+        start, count = self._size // 8, self._size // 4
+        for field in self._fields.values():
+            field[start : self._size - count] = field[start + count : self._size]
+        self._size -= count
+        # The cut ends an episode, even if it falls inside one.
+        self.episode[start:] += 1
+        self.blind[start - 1] = False

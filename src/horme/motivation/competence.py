@@ -1,0 +1,60 @@
+"""How well the robot does what a desire asks, by its own tests."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+WINDOW = 40
+COMPETENT = 0.95
+PATIENCE = 30_000  # steps without a new best before practice counts as stalled
+
+
+@dataclass
+class Record:
+    """The self-tests of one goal, oldest first. Each is a fresh episode without exploration."""
+
+    goal: str
+    began: int
+    tests: list[list[int]] = field(default_factory=list)  # step, whether met, whether true at the end
+    best: float = 0.0
+    best_at: int = 0
+
+    def add(self, step: int, met: bool, kept: bool) -> None:
+        self.tests = [*self.tests[-1000:], [step, int(met), int(kept)]]
+        score = sum(met + kept for _, met, kept in self.tests[-WINDOW:]) / WINDOW
+        if score > self.best:
+            self.best, self.best_at = score, step
+
+    @property
+    def competence(self) -> float:
+        """The share of recent tests in which the goal was met."""
+        recent = self.tests[-WINDOW // 2 :]
+        return sum(met for _, met, _ in recent) / max(len(recent), 5)
+
+    @property
+    def ever_met(self) -> bool:
+        return self.best > 0
+
+    @property
+    def competent(self) -> bool:
+        """It reliably meets the goal, and either keeps it or has stopped getting better at that."""
+        results = np.array(self.tests[-2 * WINDOW :]).reshape(-1, 3)[:, 1:]
+        if results[-WINDOW * 3 // 4 :].sum() == 2 * WINDOW * 3 // 4:
+            return True
+        met, kept = results[-WINDOW:].sum(0) / WINDOW
+        settled = len(results) == 2 * WINDOW and kept <= results[:WINDOW, 1].mean()
+        return bool(met >= COMPETENT and (kept >= COMPETENT or settled))
+
+    def stalled(self, step: int) -> bool:
+        """No new best for a long while, and for as long as it took to reach the last one."""
+        since = max(self.best_at, self.began)
+        return step - since > max(PATIENCE, since - self.began)
+
+
+def interval(successes: int, trials: int) -> tuple[float, float]:
+    """Wilson's 95% interval for a success rate."""
+    z = 1.96
+    centre = (successes + z * z / 2) / (trials + z * z)
+    half = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
+    return max(centre - half, 0.0), min(centre + half, 1.0)

@@ -1,0 +1,113 @@
+"""All that a robot has learned, and how it is written to a memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from horme.memory.experience import Experience
+from horme.motivation.competence import Record
+from horme.purpose import Condition, Desire
+from horme.skills.body import Body
+from horme.skills.control import Control
+from horme.skills.goals import Margin, Point
+from horme.skills.things import Thing
+from horme.world.actions import Actions
+from horme.world.layout import Layout
+
+
+@dataclass
+class Focus:
+    """What practice attends to for one condition, and the skill that it trains once there is one."""
+
+    condition: str  # self-contained text; in free play, the name of a feature
+    lasting: bool
+    things: list[Thing]
+    skill: Control | None
+
+
+@dataclass
+class Mind:
+    layout: Layout
+    actions: Actions
+    experience: Experience
+    seed: int
+    time_limit: int | None = None
+    steps: int = 0
+    resets: int = 0
+    reviewed: int = 0  # the step of the last review
+    body: Body | None = None
+    foci: list[Focus] = field(default_factory=list)
+    pokes: dict[str, list[int]] = field(default_factory=dict)  # for each way to poke: steps, steps with an effect
+    records: list[Record] = field(default_factory=list)
+
+    @property
+    def skills(self) -> list[Control]:
+        return list({id(focus.skill): focus.skill for focus in self.foci if focus.skill}.values())
+
+    def rng(self, *purpose: int) -> np.random.Generator:
+        """Randomness that depends on the seed and the moment alone, so a resumed run draws the same."""
+        return np.random.default_rng([self.seed, *purpose])
+
+    def focus(self, condition: str, lasting: bool) -> Focus | None:
+        return next((f for f in self.foci if (f.condition, f.lasting) == (condition, lasting)), None)
+
+    def record(self, desire: Desire) -> Record:
+        """The desire's self-tests. A desire whose goal has been edited starts with none."""
+        goal = repr(([stage.expanded for stage in desire.stages], desire.hold, desire.variables))
+        for record in self.records:
+            if record.goal == goal:
+                return record
+        self.records.append(Record(goal, began=self.steps))
+        return self.records[-1]
+
+    def to_tree(self) -> dict[str, Any]:
+        skills = self.skills
+        numbers = {id(skill): number for number, skill in enumerate(skills)}
+        return _fields(self) | {
+            "layout": self.layout.to_json(),
+            "actions": self.actions.to_json(),
+            "experience": self.experience.to_tree(),
+            "body": self.body and _fields(self.body),
+            "skills": [_skill_to_tree(skill) for skill in skills],
+            "foci": [
+                _fields(f) | {"things": list(map(_fields, f.things)), "skill": numbers.get(id(f.skill))}
+                for f in self.foci
+            ],
+            "records": list(map(_fields, self.records)),
+        }
+
+    @classmethod
+    def from_tree(cls, tree: dict[str, Any], compile_condition: Callable[..., Condition]) -> "Mind":
+        tree = tree | {"layout": Layout.from_json(tree["layout"]), "actions": Actions.from_json(tree["actions"])}
+        skills = [
+            Control(tree["layout"], tree["actions"], **skill | {"goals": _goals(skill["goals"], compile_condition)})
+            for skill in tree.pop("skills")
+        ]
+        tree["experience"] = Experience.from_tree(tree["experience"])
+        tree["body"] = tree["body"] and Body(**tree["body"])
+        tree["records"] = [Record(**record) for record in tree["records"]]
+        tree["foci"] = [
+            Focus(f["condition"], f["lasting"], [Thing(**t) for t in f["things"]], dict(enumerate(skills)).get(f["skill"]))
+            for f in tree["foci"]
+        ]
+        return cls(**tree)
+
+
+def _fields(instance: Any) -> dict[str, Any]:
+    return {part.name: getattr(instance, part.name) for part in fields(instance)}
+
+
+def _skill_to_tree(skill: Control) -> dict[str, Any]:
+    goals = _fields(skill.goals)
+    if isinstance(skill.goals, Margin):
+        goals |= {"condition": skill.goals.condition.expanded, "variables": [*skill.goals.condition.variables.items()]}
+    return {name: part for name, part in _fields(skill).items() if name not in ("layout", "actions")} | {"goals": goals}
+
+
+def _goals(tree: dict[str, Any], compile_condition: Callable[..., Condition]) -> Point | Margin:
+    if "condition" not in tree:
+        return Point(**tree)
+    condition = compile_condition(tree["condition"], {name: tuple(shape) for name, shape in tree["variables"]})
+    return Margin(condition, tree["span"], tree["wanted"])

@@ -1,0 +1,130 @@
+"""The robot's model of its own body: what its actions move, and how fast."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.memory.experience import Experience
+
+SAMPLE = 4000  # steps that a survey looks at, so that its cost stays level
+STRIDE = 0.2  # of a spread
+STIR = 1e-3  # a change smaller than this share of a column's spread is rest
+
+
+@dataclass(frozen=True)
+class Body:
+    """Facts about each column of the observation. Every field has the columns as its last axis."""
+
+    low: Array  # the range seen so far
+    high: Array
+    spread: Array  # standard deviation
+    home: Array  # the usual value at the start of an episode
+    pace: Array  # the size of one step's change, while it changes
+    resting: Array  # it mostly lies still under random actions
+    changes: Array  # it has changed within an episode
+    affected: Array  # the robot can change it, directly or not
+    driven: Array  # a linear map from the action predicts its movement
+    effect: Array  # [action size, columns]: that map
+    carry: Array  # the share of its last movement that carries on
+    copy: Array  # it always equals an earlier column
+
+    def stride(self, columns: Array) -> int:
+        """The steps that these columns need to move by a fifth of their spread: the unit of skill time."""
+        columns = columns[self.pace[columns] > 0]
+        if not len(columns):
+            return 1
+        return int(np.clip(STRIDE * np.median(self.spread[columns] / self.pace[columns]), 1, 8))
+
+
+def survey(experience: Experience, discrete: Array) -> Body:
+    """Find the body in the experience so far. `discrete` marks the columns that hold whole numbers."""
+    rows, steps = experience.rows, thin(experience.steps(), 5 * SAMPLE)
+    low, high, spread = rows.min(0), rows.max(0), thin(rows, 5 * SAMPLE).std(0)
+    spread = np.where(high > low, np.maximum(spread, (high - low) / 50), 0)
+    moves = rows[steps + 1] - rows[steps]
+    moved = np.abs(moves) > STIR * spread
+
+    blind = thin(np.flatnonzero(experience.blind), SAMPLE)
+    start = experience.first(blind)
+    # Movements and actions now, one step ago and two steps ago. All is at rest before an episode begins.
+    past = [np.maximum(blind - lag, start) for lag in range(3)]
+    moves_ago = [rows[blind + 1] - rows[blind], rows[blind] - rows[past[1]], rows[past[1]] - rows[past[2]]]
+    actions_ago = [experience.actions[index].astype(float) for index in past]
+    stirred = np.abs(moves_ago[0]) > STIR * spread
+
+    effect, carry, explained = _fit(actions_ago[0], moves_ago[0], moves_ago[1])
+    driven = (explained > 0.3) & ~discrete
+    resting = (stirred.sum(0) < 0.6 * len(blind)) & ~driven
+    # A thing that is pushed moves for several steps; a target that the world redraws jumps in one.
+    glides = (moved[1:] & moved[:-1]).sum(0) > 0.3 * moved.sum(0)
+    caused = _responds(actions_ago, moves_ago, rows[blind])
+    affected = moved.any(0) & (driven | caused | (resting & (glides | discrete)))
+    affected[-1] = False  # `terminated` is an outcome, not something to steer
+
+    copy = np.ones(len(low), bool)
+    copy[np.unique(thin(rows, SAMPLE), axis=1, return_index=True)[1]] = False
+    return Body(
+        low=low,
+        high=high,
+        spread=spread,
+        home=np.median(rows[np.unique(experience.first(steps))], 0) if len(steps) else rows[0],
+        pace=np.sqrt((moves_ago[0] ** 2).sum(0) / np.maximum(stirred.sum(0), 1)),
+        resting=resting,
+        changes=moved.any(0),
+        affected=affected,
+        driven=driven,
+        effect=effect,
+        carry=carry,
+        copy=copy,
+    )
+
+
+def thin(items: Array, most: int) -> Array:
+    """At most `most` items, scattered evenly but with no period that could match an episode's length."""
+    if len(items) <= most:
+        return items
+    return items[np.sort(np.random.default_rng(0).choice(len(items), most, replace=False))]
+
+
+def _fit(actions: Array, move: Array, last_move: Array) -> tuple[Array, Array, Array]:
+    """Fit `move = actions @ effect + carry * last_move` for each column.
+
+    Returns effect, carry, and the share of what the carry leaves unexplained that the actions explain.
+    """
+    # Collisions are outliers that would swamp the squares.
+    limit = 2 * np.quantile(np.abs(move - last_move), 0.95, axis=0) if len(move) else 0
+    last_move = move - np.clip(move - last_move, -limit, limit)
+    actions, move, last_move = (x - x.sum(0) / max(len(x), 1) for x in (actions, move, last_move))
+    solve = np.linalg.pinv(actions, rcond=1e-4)
+
+    def slope(x: Array, y: Array) -> Array:
+        return (x * y).sum(0) / ((x * x).sum(0) + 1e-300)
+
+    carry = np.clip(slope(*(x - actions @ (solve @ x) for x in (last_move, move))), 0, 1)
+    effect = solve @ (move - carry * last_move)
+    without = ((move - slope(last_move, move) * last_move) ** 2).sum(0)
+    within = ((move - carry * last_move - actions @ effect) ** 2).sum(0)
+    return effect, carry, (without - within) / (without + 1e-300)
+
+
+def _responds(actions_ago: list[Array], moves_ago: list[Array], rows: Array) -> Array:
+    """Whether each column's movement follows a switch of action, by a sign test.
+
+    The switch is also multiplied by the signs of other columns, since a turning joint moves a
+    coordinate one way or the other according to where it stands.
+    """
+    if not len(rows):
+        return np.zeros(rows.shape[1], bool)
+    context = np.sign(rows - np.median(rows, 0))[:, :32]
+    context = np.column_stack([np.ones(len(rows)), context, np.sign(rows[:, :32])])
+    bend = moves_ago[0] - moves_ago[1]
+    responses = [np.sign(bend), np.sign(bend - (moves_ago[1] - moves_ago[2]))]
+    score = np.zeros(rows.shape[1])
+    for later, earlier in ((0, 1), (1, 2)):
+        switch = np.sign(actions_ago[later] - actions_ago[earlier])[:, :16]
+        causes = (switch[:, :, None] * context[:, None, :]).reshape(len(rows), -1)
+        for response in responses:
+            z = np.abs(causes.T @ response) / np.sqrt(np.abs(causes).T @ np.abs(response) + 1)
+            score = np.maximum(score, z.max(0))
+    return score > 4.75

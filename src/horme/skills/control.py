@@ -1,0 +1,159 @@
+"""Goal-conditioned control, learned off-policy from the whole of experience with hindsight goals."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.memory.experience import Experience
+from horme.skills.body import Body
+from horme.skills.goals import WORST, Margin, Point
+from horme.skills.network import best_choice, forward, new_net, rescale_inputs
+from horme.skills.things import Thing
+from horme.world.actions import Actions
+from horme.world.layout import Layout
+
+DISCOUNT = 0.96  # for each stride
+FORESIGHT = 50  # strides within which a hindsight goal lies
+BATCH = 128
+ROUNDS = 25  # of updates in one lesson; fixed, so that the update compiles once
+RESTLESS = 0.5  # the most that a lasting skill pays for being far from home
+MOST_LABELS = 1024
+CONTEXT_GAIN = 0.0
+
+
+@dataclass
+class Control:
+    """One skill: networks that bring the world to any goal of one kind."""
+
+    layout: Layout
+    actions: Actions
+    goals: Point | Margin
+    stride: int  # world steps in one step of the skill's values
+    lasting: bool  # its goals must hold until the time limit, so every termination is a failure
+    lessons: int = 0
+    mean: Array = field(default_factory=lambda: np.empty(0))  # inputs are (x - mean) * gain
+    gain: Array = field(default_factory=lambda: np.empty(0))
+    nets: dict[str, Any] = field(default_factory=dict)
+
+    def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
+        """An action code, from the steady average of the policy or, if `eager`, from its latest state."""
+        x = self._inputs(row[None], previous[None], goal[None])[0]
+        if choices := self.actions.choices:
+            return best_choice(forward(self.nets["critic" if eager else "performer"], x, bounded=True)[1:], choices)
+        return np.tanh(forward(self.nets["actor" if eager else "performer"], x))
+
+    def calibrate(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
+        """Scale the inputs to the experience so far, without changing what the networks compute."""
+        index, _, goals = self._pick(experience, rng, 4096)
+        rows, previous = experience.rows[index], experience.rows[np.maximum(index - 1, experience.first(index))]
+        x = self._raw_inputs(rows, previous, goals)
+        mean, spread = x.mean(0), np.maximum(x.std(0), np.ptp(x, axis=0) / 10)
+        size = self.layout.size
+        spread[:size] = np.maximum(spread[:size], body.spread / 2)
+        gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(mean))
+        gain[:size] *= ~body.copy
+        if isinstance(self.goals, Point):
+            gain[:size] *= np.where(body.changes, 1, CONTEXT_GAIN)
+        gain[size - 1] = 0  # `terminated`: no action follows it
+        if self.nets:
+            gain = np.where(gain > 0, gain, self.gain)
+            factor = np.divide(self.gain, gain, out=np.zeros_like(gain), where=gain > 0)
+            for name in self.nets.keys() & {"actor", "critic", "target", "performer"}:
+                self.nets[name] = rescale_inputs(self.nets[name], factor, (mean - self.mean) * self.gain)
+        self.mean, self.gain = mean, gain
+        if not self.nets:
+            self.nets = self._new_nets(rng, self._inputs(rows[:1], previous[:1], goals[:1]).size)
+
+    def study(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
+        """Take one lesson from replayed experience."""
+        import jax
+
+        from horme.skills.training import train
+
+        batch = self._replay(experience, body, rng, ROUNDS * 2 * BATCH)
+        batches = tuple(part.reshape(ROUNDS, 2, BATCH, *part.shape[1:]) for part in batch)
+        self.nets = jax.device_get(train(self.nets, batches, self.actions.choices))
+        self.lessons += 1
+
+    def _replay(
+        self, experience: Experience, body: Body, rng: np.random.Generator, count: int
+    ) -> tuple[Array, ...]:
+        index, end, goals = self._pick(experience, rng, count)
+        rows, after, before_end = (experience.rows.take(i, 0) for i in (index, end, end - 1))
+        previous = rows
+        if isinstance(self.goals, Margin):
+            previous = experience.rows[np.maximum(index - 1, experience.first(index))]
+        # Over one stride, the mean action has much the same effect as the actions themselves.
+        action = sum(experience.actions.take(np.minimum(index + k, end - 1), 0) for k in range(self.stride))
+        met, cost = self.goals.judge(after, before_end, goals)
+        if self.lasting and body.high[-1]:
+            # Failure may lie beyond the horizon, as with a slow drift, so prefer to rest where episodes begin.
+            away = (after - body.home)[:, body.affected] / body.spread[body.affected]
+            cost = cost + RESTLESS * np.tanh(np.linalg.norm(away, axis=1) / 4)
+        ended = after[:, -1] > 0
+        cost = np.where(ended, np.where(met & (not self.lasting), 0, WORST / (1 - DISCOUNT)), cost)
+        return (
+            self._inputs(rows, previous, goals),
+            np.asarray(action / self.stride, np.float32),
+            -cost.astype(np.float32),
+            (DISCOUNT * ~ended).astype(np.float32),
+            self._inputs(after, before_end, goals),
+        )
+
+    def _pick(self, experience: Experience, rng: np.random.Generator, count: int) -> tuple[Array, Array, Array]:
+        """Entries to replay, the entries one stride later, and a goal for each."""
+        index = np.sort(rng.integers(len(experience) - 1, size=2 * count))
+        last = experience.last(index)
+        weight = (index < last).astype(float)
+        goals = self.goals
+        if isinstance(goals, Point) and len(goals.hand):
+            # Most of the time the thing lies still, and those steps teach little.
+            now, soon = (experience.rows.take(i, 0) for i in (index, np.minimum(index + 5 * self.stride, last)))
+            weight *= 1 + 3 * Thing(goals.columns, goals.hand).moved(now, soon, goals.length)
+            weight *= np.where(goals.miss(now, goals.wanted.mean(0)) < 2.5 * goals.span, 1, 0.1)
+        chosen = rng.permutation(np.searchsorted(weight.cumsum(), (np.arange(count) + 0.5) * weight.sum() / count))
+        index, last = index[chosen], last[chosen]
+        end = np.minimum(index + self.stride, last)
+        later = rng.integers(end, np.minimum(index + FORESIGHT * self.stride, last) + 1)
+        return index, end, goals.draw(rng, experience, index, later)
+
+    def _raw_inputs(self, rows: Array, previous: Array, goals: Array) -> Array:
+        return np.concatenate([rows, *self.goals.relate(rows, previous, goals)], -1)
+
+    def _inputs(self, rows: Array, previous: Array, goals: Array) -> Array:
+        x = self._raw_inputs(rows, previous, goals)
+        x -= self.mean
+        x *= self.gain
+        x = x.astype(np.float32).clip(-5, 5)
+        columns, labels = self._labels
+        if not len(columns):
+            return x
+        parts = [x, rows[:, columns] == labels]
+        if isinstance(self.goals, Point):
+            place, label = np.nonzero(self.goals.columns[:, None] == columns)
+            parts.append(goals[:, place] == labels[label])
+        return np.concatenate(parts, -1, dtype=np.float32)
+
+    @cached_property
+    def _labels(self) -> tuple[Array, Array]:
+        """Each categorical column with each of its values, for one-hot inputs."""
+        low, high = self.layout.low, self.layout.high
+        columns = np.flatnonzero(self.layout.categorical & (high - low > 1))
+        columns = columns[np.cumsum((high - low + 1)[columns]) <= MOST_LABELS]
+        values = [np.arange(low[column], high[column] + 1) for column in columns]
+        return np.repeat(columns, [len(v) for v in values]), np.concatenate([np.empty(0), *values])
+
+    def _new_nets(self, rng: np.random.Generator, inputs: int) -> dict[str, Any]:
+        size = self.actions.size
+        if self.actions.choices:
+            learned = {"critic": new_net(rng, inputs, 2, 1 + size)}
+        else:
+            learned = {"critic": new_net(rng, inputs + size, 3, 1), "actor": new_net(rng, inputs, 2, size)}
+        nets = learned | {"target": learned["critic"], "performer": learned.get("actor", learned["critic"])}
+        for name, net in learned.items():
+            zeros = [[np.zeros_like(array) for array in layer] for layer in net]
+            nets[f"{name}_moments"] = [np.zeros((), np.int32), zeros, zeros]
+        return nets

@@ -1,0 +1,104 @@
+"""The two kinds of goal that a skill can learn on: a point in some columns, or a condition's margin.
+
+Each says how a state relates to a goal (the networks' inputs), and what the state costs.
+The cost is zero-based and mostly a flat charge for not being there yet. Its graded part only guides:
+it saturates, so that a detour which arrives beats a dead end which is close.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.memory.experience import Experience
+from horme.purpose import Condition
+
+HINDSIGHT, AS_PURSUED = 0.6, 0.2  # shares of replayed goals; the rest are others that the purpose wants
+FLAT, GRADED, APART = 0.4, 1.5, 0.6
+WORST = FLAT + GRADED + APART
+
+
+def norm(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+
+
+@dataclass(frozen=True)
+class Point:
+    """Goals are values for `columns`. Distances are counted in tolerances."""
+
+    columns: Array
+    tolerance: Array  # the present one, which sets the cost
+    unit: Array  # the first one, which scales the inputs and so must stay
+    hand: Array  # the hand's matching columns if these are a thing's position; else empty
+    length: float  # what counts as near the hand
+    span: float  # the usual distance from a goal
+    wanted: Array  # [n, columns]: goals that the purpose asks for
+    landmarks: Array  # [n, columns]: values that were reached, one for each neighbourhood
+    visits: Array  # [n]: how often each neighbourhood was
+
+    def miss(self, rows: Array, goals: Array) -> Array:
+        return norm((goals - rows[..., self.columns]) / self.tolerance)[..., 0]
+
+    def relate(self, rows: Array, previous: Array, goals: Array) -> list[Array]:
+        """Offset, soft direction and length from here to the goal, and from the hand to the thing."""
+        here = rows[..., self.columns]
+        offsets = [(goals - here) / self.unit]
+        if len(self.hand):
+            offsets.append((here - rows[..., self.hand]) / self.length)
+        lengths = [norm(offset) for offset in offsets]
+        directions = [offset / (length + 1) for offset, length in zip(offsets, lengths, strict=True)]
+        aligned = [(directions[0] * other).sum(-1, keepdims=True) for other in directions[1:]]
+        return [*offsets, *directions, *lengths, *aligned]
+
+    def judge(self, rows: Array, previous: Array, goals: Array) -> tuple[Array, Array]:
+        """Whether each goal is met, and the cost."""
+        miss = self.miss(rows, goals)
+        unmet = FLAT
+        if len(self.hand):
+            gap = norm(rows[:, self.columns] - rows[:, self.hand])[:, 0]
+            unmet = unmet + APART * np.minimum(gap / (4 * self.length), 1)
+        return miss <= 1, (miss > 1) * unmet + GRADED * np.tanh(miss / (GRADED * self.span))
+
+    def draw(self, rng: np.random.Generator, experience: Experience, index: Array, later: Array) -> Array:
+        """Goals with which to replay the entries `index`; `later` are entries further on in their episodes."""
+        kind = rng.random((len(index), 1))
+        pursued = experience.aims[index[:, None], self.columns]
+        others = self.wanted[rng.integers(len(self.wanted), size=len(index))]
+        as_pursued = (kind < HINDSIGHT + AS_PURSUED) & ~np.isnan(pursued).any(1, keepdims=True)
+        reached = experience.rows[later[:, None], self.columns]
+        return np.where(kind < HINDSIGHT, reached, np.where(as_pursued, pursued, others))
+
+
+@dataclass(frozen=True)
+class Margin:
+    """Goals are values for the variables of one condition, laid end to end."""
+
+    condition: Condition
+    span: float  # the usual shortfall of the margin
+    wanted: Array  # [n, size]: values that the purpose asks for
+
+    @cached_property
+    def _parts(self) -> list[tuple[str, tuple[int, ...], slice]]:
+        shapes = dict(sorted(self.condition.variables.items()))
+        ends = np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes.values())])
+        return [(name, shape, slice(*ends[i : i + 2])) for i, (name, shape) in enumerate(shapes.items())]
+
+    def pack(self, variables: dict[str, Array]) -> Array:
+        return np.concatenate([np.empty(0), *(np.ravel(variables[name]) for name, _, _ in self._parts)])
+
+    def margin(self, rows: Array, previous: Array, goals: Array) -> Array:
+        variables = {name: goals[:, part].reshape(-1, *shape) for name, shape, part in self._parts}
+        return np.clip(self.condition.margin(rows, previous, variables) / self.span, -10, 10)
+
+    def relate(self, rows: Array, previous: Array, goals: Array) -> list[Array]:
+        margin = self.margin(rows, previous, goals)[:, None]
+        moved = list(self.condition.columns) if self.condition.uses_previous else []
+        return [goals, margin, np.tanh(4 * margin), rows[:, moved] - previous[:, moved]]
+
+    def judge(self, rows: Array, previous: Array, goals: Array) -> tuple[Array, Array]:
+        margin = self.margin(rows, previous, goals)
+        return margin > 0, (margin <= 0) * (FLAT + GRADED * np.tanh(-margin / GRADED))
+
+    def draw(self, rng: np.random.Generator, experience: Experience, index: Array, later: Array) -> Array:
+        return self.wanted[rng.integers(len(self.wanted), size=len(index))]

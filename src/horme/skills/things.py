@@ -1,0 +1,85 @@
+"""Things that lie still until they are touched, and the part of the body that can touch them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.memory.experience import Experience
+from horme.skills.body import SAMPLE, Body, thin
+
+PRIOR_TOUCHES = 3  # the weight of the guess made before any touch
+
+
+@dataclass(frozen=True)
+class Hand:
+    """Driven columns, and the reaching skill that inverting their linear model gives."""
+
+    body: Body
+    columns: Array
+
+    @cached_property
+    def stride(self) -> int:
+        return self.body.stride(self.columns)
+
+    @cached_property
+    def length(self) -> float:
+        """What counts as near: the distance covered in two strides."""
+        return 2 * self.stride * float(self.body.pace[self.columns].mean())
+
+    @cached_property
+    def _inverse(self) -> Array:
+        return np.linalg.pinv(self.body.effect[:, self.columns], rcond=0.05)
+
+    def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
+        """The action that takes the hand towards `goal`, braking in time if it has momentum."""
+        here, carry = row[self.columns], self.body.carry[self.columns]
+        move = (1 - 0.85 * carry) * (goal - here) - carry * (here - previous[self.columns])
+        return np.clip(move @ self._inverse, -1, 1)
+
+    def spare(self, action: Array) -> Array:
+        """The part of an action that leaves the hand where it is, such as closing a gripper."""
+        return action - action @ self.body.effect[:, self.columns] @ self._inverse
+
+
+@dataclass(frozen=True)
+class Thing:
+    """The columns of a position, and the hand's columns along the same axes."""
+
+    columns: Array
+    hand: Array
+
+    def moved(self, before: Array, after: Array, length: float) -> Array:
+        return np.linalg.norm(after[..., self.columns] - before[..., self.columns], axis=-1) > length / 25
+
+
+def find_thing(columns: Array, body: Body, experience: Experience) -> Thing | None:
+    """Pair each column with the driven column that is near it, and moves with it, whenever it moves."""
+    from scipy.optimize import linear_sum_assignment
+
+    driven = np.flatnonzero(body.driven & ~body.copy)
+    if not len(columns) <= min(3, len(driven)) or body.driven[columns].any() or not body.resting[columns].any():
+        return None
+    rows, steps = experience.rows, thin(experience.steps(), 5 * SAMPLE)
+
+    def squared_gaps(at: Array) -> Array:
+        return (at[:, columns, None] - at[:, None, driven]) ** 2
+
+    # Before any touch, the best guess is the column whose values lie closest, and then the order in the row.
+    prior = squared_gaps(rows[np.unique(experience.first(steps))]).mean(0) + body.spread[driven] ** 2 / 4
+    in_order = 0.3 * (np.arange(len(columns))[:, None] == np.arange(len(driven)))
+    guess = Thing(columns, driven[linear_sum_assignment(np.log(prior) - in_order)[1]])
+
+    touches = steps[guess.moved(rows[steps], rows[steps + 1], Hand(body, guess.hand).length)]
+    count = len(touches)
+    # A thing may slide far from the hand, so the median gap is the telling one.
+    at_touch = np.median(squared_gaps(rows[touches]), 0) if count else prior
+    moves = np.tanh((rows[touches + 1] - rows[touches]) / (body.pace + body.spread / 20 + 1e-300))
+    moves /= np.linalg.norm(moves, axis=0) + 1e-9
+    together = moves[:, columns].T @ moves[:, driven]
+    evidence = np.log(at_touch + body.pace[driven] ** 2) - 4 * together
+    cost = (count * evidence + PRIOR_TOUCHES * (np.log(prior) - in_order)) / (count + PRIOR_TOUCHES)
+    axes, chosen = linear_sum_assignment(cost)
+    within_reach = np.sqrt(at_touch[axes, chosen]) < (2 if count > 30 else 10) * body.spread[driven[chosen]]
+    return Thing(columns, driven[chosen]) if within_reach.all() else None

@@ -1,0 +1,72 @@
+"""Gradient steps on a skill's networks. The only module that needs JAX."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+
+from horme.skills.network import Net, best_choice, forward
+
+RATE = 1e-3
+TARGET_RATE = 0.04
+PERFORMER_RATE = 0.003
+EFFORT = 0.05
+
+Nets = dict[str, Any]
+_adam = optax.scale_by_adam()
+
+
+@partial(jax.jit, static_argnames="choices")
+def train(nets: Nets, batches: tuple[Any, ...], choices: tuple[int, ...]) -> Nets:
+    """Run one round for each leading entry of `batches`: [rounds, 2, batch, ...].
+
+    A batch holds inputs, action, reward, the discount on what follows, and the next inputs.
+    A round is two critic steps and one actor step, as in TD3 (Fujimoto et al. 2018) but with one critic.
+    Discrete actions need no actor: their critic gives a value for each choice.
+    """
+    return jax.lax.scan(lambda nets, pair: (_round(nets, pair, choices), None), nets, batches)[0]
+
+
+def _round(nets: Nets, pair: tuple[Any, ...], choices: tuple[int, ...]) -> Nets:
+    def value(critic: Net, x: Any, action: Any) -> Any:
+        if not choices:
+            return forward(critic, jnp.concatenate([x, 2 * action], -1), jnp, bounded=True)[..., 0]
+        out = forward(critic, x, jnp, bounded=True)
+        advantage = out[..., 1:] - out[..., 1:].mean(-1, keepdims=True)
+        return out[..., 0] + (advantage * action).sum(-1) / len(choices)
+
+    def critic_loss(critic: Net, x: Any, action: Any, target: Any) -> Any:
+        return ((value(critic, x, action) - target) ** 2).mean()
+
+    def actor_loss(actor: Net, critic: Net, x: Any) -> Any:
+        raw = forward(actor, x, jnp)
+        action = jnp.tanh(raw)
+        return -value(critic, x, action).mean() + EFFORT * (action**2).mean() + 1e-3 * (raw**2).mean()
+
+    x, action, reward, discount, after = pair
+    after = after.reshape(-1, after.shape[-1])
+    if choices:
+        following = best_choice(forward(nets["critic"], after, jnp, bounded=True)[..., 1:], choices, jnp)
+    else:
+        following = jnp.tanh(forward(nets["actor"], after, jnp))
+    target = reward + discount * jnp.minimum(value(nets["target"], after, following), 0).reshape(reward.shape)
+    for i in range(2):
+        nets = _descend(nets, "critic", partial(critic_loss, x=x[i], action=action[i], target=target[i]))
+    if not choices:
+        nets = _descend(nets, "actor", partial(actor_loss, critic=nets["critic"], x=x[1]))
+    return nets | {
+        "target": optax.incremental_update(nets["critic"], nets["target"], TARGET_RATE),
+        "performer": optax.incremental_update(
+            nets["critic" if choices else "actor"], nets["performer"], PERFORMER_RATE
+        ),
+    }
+
+
+def _descend(nets: Nets, name: str, loss: Callable[[Net], Any]) -> Nets:
+    moments = optax.ScaleByAdamState(*nets[f"{name}_moments"])
+    step, moments = _adam.update(jax.grad(loss)(nets[name]), moments)
+    net = jax.tree.map(lambda weights, change: weights - RATE * change, nets[name], step)
+    return nets | {name: net, f"{name}_moments": list(moments)}
