@@ -253,9 +253,10 @@ class _Compiler:
         return ops.fold(name, terms.stack(parts)) if parts else terms.constant(_NEUTRAL[name])
 
     def _vectors(self, left: ast.expr, right: ast.expr, local: Local) -> list[Term]:
-        """Both sides of an equation as terms, or nothing if they are kinds."""
+        """Both sides of an equation as terms, or nothing if neither has elements."""
         sides = [self.value(left, local), self.value(right, local)]
-        return [] if any(isinstance(side, str) for side in sides) else [self._numbers(side) for side in sides]
+        parts = [self._numbers(side) for side in sides if not isinstance(side, str)]
+        return parts if len(parts) == 2 and any(part.shape for part in parts) else []
 
     def _listed(self, node: ast.GeneratorExp | ast.ListComp, local: Local) -> Items:
         items = list(self._rounds(node.elt, node.generators, local, ops.boolean(True)))
