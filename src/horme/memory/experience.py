@@ -74,6 +74,10 @@ class Experience:
         """The last entry of each entry's episode."""
         return np.searchsorted(self.episode, self.episode[index], "right") - 1
 
+    def before(self, index: Array) -> Array:
+        """The observations one step before these entries; at an episode's start, the entry's own."""
+        return self.rows[np.maximum(index - 1, self.first(index))]
+
     def steps(self) -> Array:
         """The entries that have a successor."""
         return np.flatnonzero(self.episode[:-1] == self.episode[1:])

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, thin
 from horme.memory.experience import Experience
 from horme.motivation.grounding import Search
 from horme.purpose import Condition, Desire
-from horme.skills.body import Body, thin
+from horme.skills.body import Body
 from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand, Thing, find_thing
 from horme.world.layout import Layout
@@ -51,10 +51,12 @@ class Attention:
         """Goals anywhere that the columns have been."""
         if tolerance is None:
             tolerance = np.full(len(columns), np.nan)
-        hand, length = np.empty(0, int), 0.0
+        hand, length, steering = np.empty(0, int), 0.0, np.empty(0)
         usual = np.maximum(self.body.spread[columns] / 4, 1e-9)
         if thing:
             hand, length = thing.hand[np.argsort(thing.columns)], Hand(self.body, thing.hand).length
+            steering = Hand(self.body, hand)._inverse
+            steering = steering / np.linalg.norm(steering, axis=1).mean()
             usual = np.full(len(columns), length)
         usual = np.where(self.layout.discrete[columns], 0.5, usual)
         tolerance = np.where(np.isnan(tolerance), usual, tolerance)
@@ -64,7 +66,7 @@ class Attention:
         _, first, visits = np.unique((values / cell).round(), axis=0, return_index=True, return_counts=True)
         kept = thin(np.arange(len(first)), LANDMARKS)
         landmarks = values[first[kept]]
-        point = Point(columns, tolerance, tolerance, hand, length, 1.0, landmarks, landmarks, visits[kept])
+        point = Point(columns, tolerance, tolerance, hand, steering, length, 1.0, landmarks, landmarks, visits[kept])
         return self._wanting(point, landmarks)
 
     def _fit_point(self, condition: Condition, desire: Desire, columns: Array, thing: Thing | None) -> Point | None:
@@ -94,7 +96,7 @@ class Attention:
 
     def _wanting(self, point: Point, wanted: Array) -> Point:
         rows = self._rows(512)
-        span = np.median(point.miss(rows, wanted[self.rng.integers(len(wanted), size=len(rows))]))
+        span = np.median(point.miss(rows[:, point.columns], wanted[self.rng.integers(len(wanted), size=len(rows))]))
         return replace(point, wanted=wanted, span=max(float(span), 2.0))
 
     def _margin(self, condition: Condition, desire: Desire) -> Margin:

@@ -133,7 +133,7 @@ class Practice:
         goal = point.landmarks[self._pick(1 / point.visits)]
         self._note(Plan(skill, goal, point))
         for _ in range(BOUT):
-            if point.miss(self._row, goal) <= 1:
+            if point.miss(self._row[point.columns], goal) <= 1:
                 return
             yield from self._noisily(skill.act(self._row, self._previous, goal, eager=True))
 

@@ -6,13 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, thin
 from horme.motivation.attention import Attention
 from horme.motivation.grounding import Search
 from horme.motivation.mind import Mind
 from horme.motivation.review import is_lasting
 from horme.purpose import Condition, Desire
-from horme.skills.body import thin
 from horme.skills.control import Control
 from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand

@@ -128,7 +128,7 @@ def _adjust(mind: Mind, skill: Control | None, goals: Point | Margin, lasting: b
         return Control(mind.layout, mind.actions, goals, stride, lasting)
     # Whatever scales the networks' inputs stays as it was.
     if isinstance(goals, Point) and isinstance(skill.goals, Point):
-        skill.goals = replace(goals, unit=skill.goals.unit, length=skill.goals.length)
+        skill.goals = replace(goals, unit=skill.goals.unit, length=skill.goals.length, steering=skill.goals.steering)
     else:
         skill.goals = replace(goals, span=skill.goals.span)
     return skill

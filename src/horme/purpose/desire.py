@@ -76,3 +76,7 @@ class Desire:
     when: Condition | None
     trigger: Condition | None
     variables: dict[str, Variable]
+
+    def draw(self, rng: np.random.Generator, remembered: Array) -> dict[str, Array]:
+        """A fresh value for each variable. `remembered` holds the rows seen so far."""
+        return {name: variable.draw(rng, remembered) for name, variable in self.variables.items()}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, thin
 from horme.memory.experience import Experience
 
 SAMPLE = 4000  # steps that a survey looks at, so that its cost stays level
@@ -78,13 +78,6 @@ def survey(experience: Experience, discrete: Array) -> Body:
         carry=carry,
         copy=copy,
     )
-
-
-def thin(items: Array, most: int) -> Array:
-    """At most `most` items, scattered evenly but with no period that could match an episode's length."""
-    if len(items) <= most:
-        return items
-    return items[np.sort(np.random.default_rng(0).choice(len(items), most, replace=False))]
 
 
 def _fit(actions: Array, move: Array, last_move: Array) -> tuple[Array, Array, Array]:

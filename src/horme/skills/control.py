@@ -6,22 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, gather
 from horme.memory.experience import Experience
 from horme.skills.body import Body
 from horme.skills.goals import WORST, Margin, Point
-from horme.skills.network import best_choice, forward, new_net, rescale_inputs
-from horme.skills.things import Thing
+from horme.skills.network import best_choice, forward, new_net, rescale_inputs, steer
+from horme.skills.things import is_move
 from horme.world.actions import Actions
 from horme.world.layout import Layout
 
 DISCOUNT = 0.96  # for each stride
 FORESIGHT = 50  # strides within which a hindsight goal lies
+DEPTH = 3
 BATCH = 128
 ROUNDS = 25  # of updates in one lesson; fixed, so that the update compiles once
-RESTLESS = 0.5  # the most that a lasting skill pays for being far from home
+RESTLESS = 2.0  # the most that a lasting skill pays for being far from home
 MOST_LABELS = 1024
 CONTEXT_GAIN = 0.0
+VECTOR_GAIN = 0.3
+STATE_GAIN = 0.3
 
 
 @dataclass
@@ -40,21 +43,23 @@ class Control:
 
     def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
         """An action code, from the steady average of the policy or, if `eager`, from its latest state."""
-        x = self._inputs(row[None], previous[None], goal[None])[0]
+        x, axes = (part[0] for part in self._inputs(row[None], previous[None], goal[None]))
         if choices := self.actions.choices:
             return best_choice(forward(self.nets["critic" if eager else "performer"], x, bounded=True)[1:], choices)
-        return np.tanh(forward(self.nets["actor" if eager else "performer"], x))
+        return np.tanh(steer(self.nets["actor" if eager else "performer"], x, axes))
 
     def calibrate(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
         """Scale the inputs to the experience so far, without changing what the networks compute."""
         index, _, goals = self._pick(experience, rng, 4096)
-        rows, previous = experience.rows[index], experience.rows[np.maximum(index - 1, experience.first(index))]
-        x = self._raw_inputs(rows, previous, goals)
+        rows, previous = experience.rows[index], experience.before(index)
+        vectors, scalars, _ = self.goals.relate(rows, previous, goals)
+        x = np.concatenate([rows, *vectors, *scalars], -1)
         mean, spread = x.mean(0), np.maximum(x.std(0), np.ptp(x, axis=0) / 10)
         size = self.layout.size
         spread[:size] = np.maximum(spread[:size], body.spread / 2)
         gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(mean))
-        gain[:size] *= ~body.copy
+        gain[:size] *= ~body.copy * STATE_GAIN
+        gain[size:size+sum(v.shape[1] for v in vectors)] *= VECTOR_GAIN
         if isinstance(self.goals, Point):
             gain[:size] *= np.where(body.changes, 1, CONTEXT_GAIN)
         gain[size - 1] = 0  # `terminated`: no action follows it
@@ -65,7 +70,7 @@ class Control:
                 self.nets[name] = rescale_inputs(self.nets[name], factor, (mean - self.mean) * self.gain)
         self.mean, self.gain = mean, gain
         if not self.nets:
-            self.nets = self._new_nets(rng, self._inputs(rows[:1], previous[:1], goals[:1]).size)
+            self.nets = self._new_nets(rng, *(len(part[0]) for part in self._inputs(rows[:1], previous[:1], goals[:1])))
 
     def study(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
         """Take one lesson from replayed experience."""
@@ -74,7 +79,7 @@ class Control:
         from horme.skills.training import train
 
         batch = self._replay(experience, body, rng, ROUNDS * 2 * BATCH)
-        batches = tuple(part.reshape(ROUNDS, 2, BATCH, *part.shape[1:]) for part in batch)
+        batches = jax.tree.map(lambda part: part.reshape(ROUNDS, 2, BATCH, *part.shape[1:]), batch)
         self.nets = jax.device_get(train(self.nets, batches, self.actions.choices))
         self.lessons += 1
 
@@ -82,10 +87,10 @@ class Control:
         self, experience: Experience, body: Body, rng: np.random.Generator, count: int
     ) -> tuple[Array, ...]:
         index, end, goals = self._pick(experience, rng, count)
-        rows, after, before_end = (experience.rows.take(i, 0) for i in (index, end, end - 1))
-        previous = rows
-        if isinstance(self.goals, Margin):
-            previous = experience.rows[np.maximum(index - 1, experience.first(index))]
+        previous = rows = experience.rows.take(index, 0)
+        before_end = after = experience.rows.take(end, 0)
+        if isinstance(self.goals, Margin):  # only a condition can look back a step
+            previous, before_end = experience.before(index), experience.before(end)
         # Over one stride, the mean action has much the same effect as the actions themselves.
         action = sum(experience.actions.take(np.minimum(index + k, end - 1), 0) for k in range(self.stride))
         met, cost = self.goals.judge(after, before_end, goals)
@@ -111,8 +116,9 @@ class Control:
         goals = self.goals
         if isinstance(goals, Point) and len(goals.hand):
             # Most of the time the thing lies still, and those steps teach little.
-            now, soon = (experience.rows.take(i, 0) for i in (index, np.minimum(index + 5 * self.stride, last)))
-            weight *= 1 + 3 * Thing(goals.columns, goals.hand).moved(now, soon, goals.length)
+            now = gather(experience.rows, index, goals.columns)
+            soon = gather(experience.rows, np.minimum(index + 5 * self.stride, last), goals.columns)
+            weight *= 1 + 3 * is_move(soon - now, goals.length)
             weight *= np.where(goals.miss(now, goals.wanted.mean(0)) < 2.5 * goals.span, 1, 0.1)
         chosen = rng.permutation(np.searchsorted(weight.cumsum(), (np.arange(count) + 0.5) * weight.sum() / count))
         index, last = index[chosen], last[chosen]
@@ -120,22 +126,26 @@ class Control:
         later = rng.integers(end, np.minimum(index + FORESIGHT * self.stride, last) + 1)
         return index, end, goals.draw(rng, experience, index, later)
 
-    def _raw_inputs(self, rows: Array, previous: Array, goals: Array) -> Array:
-        return np.concatenate([rows, *self.goals.relate(rows, previous, goals)], -1)
-
     def _inputs(self, rows: Array, previous: Array, goals: Array) -> Array:
-        x = self._raw_inputs(rows, previous, goals)
-        x -= self.mean
-        x *= self.gain
-        x = x.astype(np.float32).clip(-5, 5)
+        # Written in place: for a lesson's batch, fresh arrays cost more than the arithmetic.
+        x, size = np.empty((len(rows), len(self.mean)), np.float32), self.layout.size
+        np.subtract(rows, self.mean[:size], out=x[:, :size])
+        vectors, scalars, directions = self.goals.relate(rows, previous, goals)
+        axes = np.empty((len(rows), len(directions), self.actions.size), np.float32)
+        for i, direction in enumerate(directions):
+            axes[:, i] = direction @ self.goals.steering
+        np.concatenate([*vectors, *scalars], -1, out=x[:, size:])
+        x[:, size:] -= self.mean[size:].astype(np.float32)
+        x *= self.gain.astype(np.float32)
+        x.clip(-5, 5, out=x)
         columns, labels = self._labels
         if not len(columns):
-            return x
+            return x, axes
         parts = [x, rows[:, columns] == labels]
         if isinstance(self.goals, Point):
             place, label = np.nonzero(self.goals.columns[:, None] == columns)
             parts.append(goals[:, place] == labels[label])
-        return np.concatenate(parts, -1, dtype=np.float32)
+        return np.concatenate(parts, -1, dtype=np.float32), axes
 
     @cached_property
     def _labels(self) -> tuple[Array, Array]:
@@ -146,12 +156,12 @@ class Control:
         values = [np.arange(low[column], high[column] + 1) for column in columns]
         return np.repeat(columns, [len(v) for v in values]), np.concatenate([np.empty(0), *values])
 
-    def _new_nets(self, rng: np.random.Generator, inputs: int) -> dict[str, Any]:
+    def _new_nets(self, rng: np.random.Generator, inputs: int, axes: int) -> dict[str, Any]:
         size = self.actions.size
         if self.actions.choices:
             learned = {"critic": new_net(rng, inputs, 2, 1 + size)}
         else:
-            learned = {"critic": new_net(rng, inputs + size, 3, 1), "actor": new_net(rng, inputs, 2, size)}
+            learned = {"critic": new_net(rng, inputs + size + axes, DEPTH, 1), "actor": new_net(rng, inputs, 2, size + axes)}
         nets = learned | {"target": learned["critic"], "performer": learned.get("actor", learned["critic"])}
         for name, net in learned.items():
             zeros = [[np.zeros_like(array) for array in layer] for layer in net]

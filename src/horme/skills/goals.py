@@ -10,17 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, gather, norm
 from horme.memory.experience import Experience
 from horme.purpose import Condition
 
 HINDSIGHT, AS_PURSUED = 0.6, 0.2  # shares of replayed goals; the rest are others that the purpose wants
 FLAT, GRADED, APART = 0.4, 1.5, 0.6
 WORST = FLAT + GRADED + APART
-
-
-def norm(vectors: Array) -> Array:
-    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
 
 
 @dataclass(frozen=True)
@@ -31,42 +27,52 @@ class Point:
     tolerance: Array  # the present one, which sets the cost
     unit: Array  # the first one, which scales the inputs and so must stay
     hand: Array  # the hand's matching columns if these are a thing's position; else empty
+    steering: Array  # [columns, action size]: the action that moves the hand along each axis
     length: float  # what counts as near the hand
     span: float  # the usual distance from a goal
     wanted: Array  # [n, columns]: goals that the purpose asks for
     landmarks: Array  # [n, columns]: values that were reached, one for each neighbourhood
     visits: Array  # [n]: how often each neighbourhood was
 
-    def miss(self, rows: Array, goals: Array) -> Array:
-        return norm((goals - rows[..., self.columns]) / self.tolerance)[..., 0]
+    def miss(self, values: Array, goals: Array) -> Array:
+        return norm((goals - values) / self.tolerance)
 
     def relate(self, rows: Array, previous: Array, goals: Array) -> list[Array]:
         """Offset, soft direction and length from here to the goal, and from the hand to the thing."""
         here = rows[..., self.columns]
-        offsets = [(goals - here) / self.unit]
-        if len(self.hand):
-            offsets.append((here - rows[..., self.hand]) / self.length)
-        lengths = [norm(offset) for offset in offsets]
-        directions = [offset / (length + 1) for offset, length in zip(offsets, lengths, strict=True)]
-        aligned = [(directions[0] * other).sum(-1, keepdims=True) for other in directions[1:]]
-        return [*offsets, *directions, *lengths, *aligned]
+        offset = (goals - here) / self.unit
+        far = norm(offset)[:, None]
+        towards = offset / (far + 1)
+        if not len(self.hand):
+            return [], [offset, towards, far], []
+        gap = (here - rows[..., self.hand]) / self.length
+        apart = norm(gap)[:, None]
+        inwards = gap / (apart + 1)
+        ahead = offset / (far + 0.2)
+        behind = (ahead * gap).sum(-1, keepdims=True)
+        aside = gap - behind * ahead
+        off_line = norm(aside)[:, None]
+        across = aside / (off_line + 0.5)
+        scalars = [far, far / (far + 1), apart / (apart + 1), behind / (apart + 1), np.tanh(behind / 2), off_line / (off_line + 1)]
+        return [offset, gap, towards, inwards], scalars, [towards, inwards, across]
 
     def judge(self, rows: Array, previous: Array, goals: Array) -> tuple[Array, Array]:
         """Whether each goal is met, and the cost."""
-        miss = self.miss(rows, goals)
+        here = rows[:, self.columns]
+        miss = self.miss(here, goals)
         unmet = FLAT
         if len(self.hand):
-            gap = norm(rows[:, self.columns] - rows[:, self.hand])[:, 0]
+            gap = norm(here - rows[:, self.hand])
             unmet = unmet + APART * np.minimum(gap / (4 * self.length), 1)
         return miss <= 1, (miss > 1) * unmet + GRADED * np.tanh(miss / (GRADED * self.span))
 
     def draw(self, rng: np.random.Generator, experience: Experience, index: Array, later: Array) -> Array:
         """Goals with which to replay the entries `index`; `later` are entries further on in their episodes."""
         kind = rng.random((len(index), 1))
-        pursued = experience.aims[index[:, None], self.columns]
-        others = self.wanted[rng.integers(len(self.wanted), size=len(index))]
+        pursued = gather(experience.aims, index, self.columns)
+        others = self.wanted.T.take(rng.integers(len(self.wanted), size=len(index)), 1).T
         as_pursued = (kind < HINDSIGHT + AS_PURSUED) & ~np.isnan(pursued).any(1, keepdims=True)
-        reached = experience.rows[later[:, None], self.columns]
+        reached = gather(experience.rows, later, self.columns)
         return np.where(kind < HINDSIGHT, reached, np.where(as_pursued, pursued, others))
 
 
@@ -94,7 +100,7 @@ class Margin:
     def relate(self, rows: Array, previous: Array, goals: Array) -> list[Array]:
         margin = self.margin(rows, previous, goals)[:, None]
         moved = list(self.condition.columns) if self.condition.uses_previous else []
-        return [goals, margin, np.tanh(4 * margin), rows[:, moved] - previous[:, moved]]
+        return [], [goals, margin, np.tanh(4 * margin), rows[:, moved] - previous[:, moved]], []
 
     def judge(self, rows: Array, previous: Array, goals: Array) -> tuple[Array, Array]:
         margin = self.margin(rows, previous, goals)

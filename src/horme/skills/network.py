@@ -30,6 +30,12 @@ def forward(net: Net, x: Any, xp: ModuleType = np, *, bounded: bool = False) -> 
     return x @ net[-1][0] + net[-1][1]
 
 
+def steer(actor: Net, x: Any, axes: Any, xp: ModuleType = np) -> Any:
+    """An action before squashing: a free part, plus some amount along each of `axes` [..., k, action size]."""
+    out, size = forward(actor, x, xp), axes.shape[-1]
+    return out[..., :size] + (out[..., size:, None] * axes).sum(-2)
+
+
 def best_choice(values: Any, choices: tuple[int, ...], xp: ModuleType = np) -> Any:
     """The one-hot code that picks the highest value in each block of choices."""
     blocks = xp.split(values, np.cumsum(choices)[:-1], -1)

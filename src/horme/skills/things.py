@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, norm, thin
 from horme.memory.experience import Experience
-from horme.skills.body import SAMPLE, Body, thin
+from horme.skills.body import SAMPLE, Body
 
 PRIOR_TOUCHES = 3  # the weight of the guess made before any touch
 
@@ -51,7 +51,12 @@ class Thing:
     hand: Array
 
     def moved(self, before: Array, after: Array, length: float) -> Array:
-        return np.linalg.norm(after[..., self.columns] - before[..., self.columns], axis=-1) > length / 25
+        return is_move(after[..., self.columns] - before[..., self.columns], length)
+
+
+def is_move(change: Array, length: float) -> Array:
+    """Whether a thing's change of position is more than jitter, for a hand of this `length`."""
+    return norm(change) > length / 25
 
 
 def find_thing(columns: Array, body: Body, experience: Experience) -> Thing | None:

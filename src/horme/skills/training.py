@@ -8,11 +8,13 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from horme.skills.network import Net, best_choice, forward
+from horme.skills.network import Net, best_choice, forward, steer
 
 RATE = 1e-3
 TARGET_RATE = 0.04
 PERFORMER_RATE = 0.003
+HUBER = 1000.0
+FREE = 0.7
 EFFORT = 0.05
 
 Nets = dict[str, Any]
@@ -31,32 +33,35 @@ def train(nets: Nets, batches: tuple[Any, ...], choices: tuple[int, ...]) -> Net
 
 
 def _round(nets: Nets, pair: tuple[Any, ...], choices: tuple[int, ...]) -> Nets:
-    def value(critic: Net, x: Any, action: Any) -> Any:
+    def value(critic: Net, seen: Any, action: Any) -> Any:
+        x, axes = seen
         if not choices:
-            return forward(critic, jnp.concatenate([x, 2 * action], -1), jnp, bounded=True)[..., 0]
+            along = (axes * action[..., None, :]).sum(-1)
+            return forward(critic, jnp.concatenate([x, FREE * action, 2 * along], -1), jnp, bounded=True)[..., 0]
         out = forward(critic, x, jnp, bounded=True)
         advantage = out[..., 1:] - out[..., 1:].mean(-1, keepdims=True)
         return out[..., 0] + (advantage * action).sum(-1) / len(choices)
 
     def critic_loss(critic: Net, x: Any, action: Any, target: Any) -> Any:
-        return ((value(critic, x, action) - target) ** 2).mean()
+        return optax.huber_loss(value(critic, x, action), target, delta=HUBER).mean() * 2
 
     def actor_loss(actor: Net, critic: Net, x: Any) -> Any:
-        raw = forward(actor, x, jnp)
+        raw = steer(actor, *x, jnp)
         action = jnp.tanh(raw)
         return -value(critic, x, action).mean() + EFFORT * (action**2).mean() + 1e-3 * (raw**2).mean()
 
     x, action, reward, discount, after = pair
-    after = after.reshape(-1, after.shape[-1])
+    after = jax.tree.map(jnp.concatenate, after)
     if choices:
-        following = best_choice(forward(nets["critic"], after, jnp, bounded=True)[..., 1:], choices, jnp)
+        following = best_choice(forward(nets["critic"], after[0], jnp, bounded=True)[..., 1:], choices, jnp)
     else:
-        following = jnp.tanh(forward(nets["actor"], after, jnp))
+        following = jnp.tanh(steer(nets["actor"], *after, jnp))
     target = reward + discount * jnp.minimum(value(nets["target"], after, following), 0).reshape(reward.shape)
     for i in range(2):
-        nets = _descend(nets, "critic", partial(critic_loss, x=x[i], action=action[i], target=target[i]))
+        seen = x[0][i], x[1][i]
+        nets = _descend(nets, "critic", partial(critic_loss, x=seen, action=action[i], target=target[i]))
     if not choices:
-        nets = _descend(nets, "actor", partial(actor_loss, critic=nets["critic"], x=x[1]))
+        nets = _descend(nets, "actor", partial(actor_loss, critic=nets["critic"], x=seen))
     return nets | {
         "target": optax.incremental_update(nets["critic"], nets["target"], TARGET_RATE),
         "performer": optax.incremental_update(
