@@ -14,13 +14,14 @@ PATIENCE = 30_000  # steps without a new best before practice counts as stalled
 class Record:
     """The self-tests of one goal, oldest first. Each is a fresh episode without exploration."""
 
-    goal: str
     began: int
+    count: int = 0
     tests: list[list[int]] = field(default_factory=list)  # step, whether met, whether true at the end
     best: float = 0.0
     best_at: int = 0
 
     def add(self, step: int, met: bool, kept: bool) -> None:
+        self.count += 1
         self.tests = [*self.tests[-1000:], [step, int(met), int(kept)]]
         score = sum(met + kept for _, met, kept in self.tests[-WINDOW:]) / WINDOW
         if score > self.best:

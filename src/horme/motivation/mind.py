@@ -1,20 +1,32 @@
 """All that a robot has learned, and how it is written to a memory."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
 from horme.memory.experience import Experience
 from horme.motivation.competence import Record
-from horme.purpose import Condition, Desire
+from horme.purpose import Desire, Scope
 from horme.skills.body import Body
 from horme.skills.control import Control
 from horme.skills.goals import Margin, Point
 from horme.skills.things import Thing
 from horme.world.actions import Actions
 from horme.world.layout import Layout
+
+
+class Stream(IntEnum):
+    """What a random generator is for."""
+
+    PLAN = 0
+    PRACTICE = 1
+    RESET = 2
+    REVIEW = 3
+    STUDY = 4
+    EVALUATION = 5
+    REQUEST = 6
 
 
 @dataclass
@@ -33,6 +45,7 @@ class Mind:
     actions: Actions
     experience: Experience
     seed: int
+    world: str | None = None  # its name, if it was opened by name
     time_limit: int | None = None
     steps: int = 0
     resets: int = 0
@@ -40,27 +53,24 @@ class Mind:
     body: Body | None = None
     foci: list[Focus] = field(default_factory=list)
     pokes: dict[str, list[int]] = field(default_factory=dict)  # for each way to poke: steps, steps with an effect
-    records: list[Record] = field(default_factory=list)
+    records: dict[str, Record] = field(default_factory=dict)  # by `Desire.key`
 
     @property
     def skills(self) -> list[Control]:
         return list({id(focus.skill): focus.skill for focus in self.foci if focus.skill}.values())
 
-    def rng(self, *purpose: int) -> np.random.Generator:
+    def rng(self, stream: Stream, moment: int = 0) -> np.random.Generator:
         """Randomness that depends on the seed and the moment alone, so a resumed run draws the same."""
-        return np.random.default_rng([self.seed, *purpose])
+        return np.random.default_rng([self.seed, stream, moment])
 
     def focus(self, condition: str, lasting: bool) -> Focus | None:
         return next((f for f in self.foci if (f.condition, f.lasting) == (condition, lasting)), None)
 
     def record(self, desire: Desire) -> Record:
         """The desire's self-tests. A desire whose goal has been edited starts with none."""
-        goal = repr(([stage.expanded for stage in desire.stages], desire.hold, desire.variables))
-        for record in self.records:
-            if record.goal == goal:
-                return record
-        self.records.append(Record(goal, began=self.steps))
-        return self.records[-1]
+        if desire.key not in self.records:
+            self.records[desire.key] = Record(began=self.steps)
+        return self.records[desire.key]
 
     def to_tree(self) -> dict[str, Any]:
         skills = self.skills
@@ -75,19 +85,19 @@ class Mind:
                 _fields(f) | {"things": list(map(_fields, f.things)), "skill": numbers.get(id(f.skill))}
                 for f in self.foci
             ],
-            "records": list(map(_fields, self.records)),
+            "records": {key: _fields(record) for key, record in self.records.items()},
         }
 
     @classmethod
-    def from_tree(cls, tree: dict[str, Any], compile_condition: Callable[..., Condition]) -> "Mind":
+    def from_tree(cls, tree: dict[str, Any]) -> "Mind":
         tree = tree | {"layout": Layout.from_json(tree["layout"]), "actions": Actions.from_json(tree["actions"])}
         skills = [
-            Control(tree["layout"], tree["actions"], **skill | {"goals": _goals(skill["goals"], compile_condition)})
+            Control(tree["layout"], tree["actions"], **skill | {"goals": _goals(skill["goals"], tree["layout"])})
             for skill in tree.pop("skills")
         ]
         tree["experience"] = Experience.from_tree(tree["experience"])
         tree["body"] = tree["body"] and Body(**tree["body"])
-        tree["records"] = [Record(**record) for record in tree["records"]]
+        tree["records"] = {key: Record(**record) for key, record in tree["records"].items()}
         tree["foci"] = [
             Focus(f["condition"], f["lasting"], [Thing(**t) for t in f["things"]], dict(enumerate(skills)).get(f["skill"]))
             for f in tree["foci"]
@@ -106,8 +116,9 @@ def _skill_to_tree(skill: Control) -> dict[str, Any]:
     return {name: part for name, part in _fields(skill).items() if name not in ("layout", "actions")} | {"goals": goals}
 
 
-def _goals(tree: dict[str, Any], compile_condition: Callable[..., Condition]) -> Point | Margin:
+def _goals(tree: dict[str, Any], layout: Layout) -> Point | Margin:
     if "condition" not in tree:
         return Point(**tree)
-    condition = compile_condition(tree["condition"], {name: tuple(shape) for name, shape in tree["variables"]})
+    shapes = {name: tuple(shape) for name, shape in tree["variables"]}
+    condition = Scope(layout, {}, {}, {}).condition(tree["condition"], shapes)
     return Margin(condition, tree["span"], tree["wanted"])

@@ -8,7 +8,7 @@ import numpy as np
 from horme.arrays import Array
 from horme.motivation import review
 from horme.motivation.mind import Focus, Mind
-from horme.motivation.pursuit import Plan, Pursuit
+from horme.motivation.pursuit import HORIZON, Plan, Pursuit
 from horme.purpose import Desire, Scope
 from horme.skills.control import Control
 from horme.skills.goals import Point
@@ -44,6 +44,7 @@ class Practice:
         self._steps = -1
         self._pursuit: Pursuit | None = None
         self._testing = False
+        self._longest = HORIZON
         self._moves = self._episode()
 
     def observe(self, row: Array) -> None:
@@ -53,7 +54,7 @@ class Practice:
             self._pursuit.observe(row)
 
     def choose(self) -> Move | None:
-        return next(self._moves, None)
+        return next(self._moves, None) if self._steps < self._longest else self.finish()
 
     def finish(self) -> None:
         """Record the self-test, if one is under way and has run its course."""
@@ -63,7 +64,9 @@ class Practice:
         self._testing = False
 
     def _episode(self) -> Moves:
-        desire = self._pick_desire()
+        if desire := self._pick_desire():
+            lasting = desire.hold is None and self.mind.time_limit
+            self._longest = lasting or HORIZON + (desire.hold or 0)
         if desire and self.mind.skills and self.rng.random() < 0.1 + 0.5 * self.mind.record(desire).competence**4:
             yield from self._test(desire)
         while self._steps < EPISODE * self._stride or (desire and desire.hold is None):
@@ -138,12 +141,11 @@ class Practice:
             yield from self._noisily(skill.act(self._row, self._previous, goal, eager=True))
 
     def _noisily(self, action: Array) -> Moves:
-        strides = 1
         if self.rng.random() < WHIM * (2 if self.mind.actions.choices else 1):
             action = self._random_action()
         elif not self.mind.actions.choices:
             action = np.clip(action + self.rng.normal(0, NOISE, action.shape), -1, 1)
-        yield from [Move(action)] * (strides * self._stride)
+        yield from [Move(action)] * self._stride
 
     def _explore(self, focus: Focus, strides: int) -> Moves:
         """Poke the things in focus, in the ways that have had most effect, or babble if there are none."""

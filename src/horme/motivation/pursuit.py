@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from horme.arrays import Array, thin
 from horme.motivation.attention import Attention
 from horme.motivation.grounding import Search
-from horme.motivation.mind import Mind
+from horme.motivation.mind import Mind, Stream
 from horme.motivation.review import is_lasting
 from horme.purpose import Condition, Desire
 from horme.skills.control import Control
 from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand
+
+HORIZON = 1000  # steps that an attempt lasts, in a world with no known time limit
 
 Status = Literal["running", "met", "no plan"]
 
@@ -67,7 +69,7 @@ def plan(mind: Mind, condition: Condition, variables: dict[str, Array], lasting:
                 return Plan(skill, skill.goals.pack(variables))
         if affected and not covered and body.driven[list(affected)].all():
             columns = np.array(sorted(affected))
-            point = Attention(mind.layout, body, mind.experience, mind.rng()).free_point(columns, None)
+            point = Attention(mind.layout, body, mind.experience, mind.rng(Stream.PLAN)).free_point(columns, None)
             return aim(Hand(body, columns), point)
     return aim(best, best.goals) if best and covered and isinstance(best.goals, Point) else None
 
@@ -94,7 +96,7 @@ class Outcome:
     steps: int
     margin: float  # at the end; its size says how far from the boundary, in the condition's own units
     no_plan: bool
-    variables: dict[str, Array]
+    variables: dict[str, Any]
 
 
 class Pursuit:
@@ -153,7 +155,7 @@ class Pursuit:
             steps=self.steps,
             margin=self._last_margin,
             no_plan=self.status == "no plan",
-            variables=self.variables,
+            variables={name: value.tolist() for name, value in self.variables.items()},
         )
 
     def _margin(self, stage: Condition) -> float:

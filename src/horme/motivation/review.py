@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from horme.motivation.attention import Attention
-from horme.motivation.mind import Focus, Mind
+from horme.motivation.mind import Focus, Mind, Stream
 from horme.purpose import Condition, Desire, Scope
 from horme.skills.body import survey
 from horme.skills.control import Control
@@ -13,6 +13,7 @@ from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand, Thing
 
 FIRST_REVIEW = 300  # steps of random action before it
+LESSON_EVERY = 25  # steps; up to three times as many for a slow body
 ENOUGH_MOVES = 100  # of a thing, before its skill starts to learn
 PATIENCE = 4000  # steps to wait for them
 
@@ -41,8 +42,22 @@ def foci(mind: Mind, scope: Scope) -> list[Focus | None]:
     return [mind.focus(*key) for key in keys or [(name, False) for name in playthings(scope)]]
 
 
-def is_due(mind: Mind, scope: Scope) -> bool:
-    if mind.steps < FIRST_REVIEW or not len(mind.experience.blind.nonzero()[0]):
+def reflect(mind: Mind, scope: Scope, practised: Control | None) -> None:
+    """After a step: review the experience or take a lesson, if one is due."""
+    if mind.steps % 50 == 0 and _is_due(mind, scope):
+        review(mind, scope, mind.rng(Stream.REVIEW, mind.steps))
+    if mind.steps % LESSON_EVERY or not mind.body:
+        return
+    rng = mind.rng(Stream.STUDY, mind.steps)
+    skills = [practised] if practised else [focus.skill for focus in foci(mind, scope) if focus and focus.skill]
+    if skills:
+        skill = skills[rng.integers(len(skills))]
+        if mind.steps % (LESSON_EVERY * min(skill.stride, 3)) == 0:
+            skill.study(mind.experience, mind.body, rng)
+
+
+def _is_due(mind: Mind, scope: Scope) -> bool:
+    if mind.steps < FIRST_REVIEW or not mind.experience.blind.any():
         return False
     return mind.steps >= mind.reviewed + np.clip(mind.reviewed // 3, 200, 10_000) or None in foci(mind, scope)
 

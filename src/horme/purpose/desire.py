@@ -1,7 +1,11 @@
 """Desires, and the variables that they range over."""
 
+import hashlib
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 
@@ -77,6 +81,23 @@ class Desire:
     trigger: Condition | None
     variables: dict[str, Variable]
 
-    def draw(self, rng: np.random.Generator, remembered: Array) -> dict[str, Array]:
-        """A fresh value for each variable. `remembered` holds the rows seen so far."""
-        return {name: variable.draw(rng, remembered) for name, variable in self.variables.items()}
+    @cached_property
+    def key(self) -> str:
+        """Equal for desires that ask for the same thing, whatever their names and weights."""
+        ranges = {
+            name: v.feature.expanded if isinstance(v, Like) else [part.tolist() for part in vars(v).values()]
+            for name, v in self.variables.items()
+        }
+        text = json.dumps([[stage.expanded for stage in self.stages], self.hold, ranges], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def draw(
+        self, rng: np.random.Generator, remembered: Array, given: Mapping[str, Any] | None = None
+    ) -> dict[str, Array]:
+        """A value for each variable, fresh unless `given`. `remembered` holds the rows seen so far."""
+        return {
+            name: np.array(given[name], float).reshape(variable.shape)
+            if given and name in given
+            else variable.draw(rng, remembered)
+            for name, variable in self.variables.items()
+        }

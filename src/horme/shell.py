@@ -1,0 +1,75 @@
+"""Clocks and signals around a long run: when to stop, when to save, and how to be interrupted safely."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any
+
+from horme.errors import HormeError
+
+
+def whole(name: str, value: Any, least: int = 0) -> int:
+    """`value` as an int, which `1e4` is too."""
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not is_whole or isinstance(value, bool) or value < least:
+        raise HormeError(f"{name} is {value!r}. Give a whole number, {least} or more.")
+    return int(value)
+
+
+class Budget:
+    """Steps and minutes; whichever runs out first ends the run."""
+
+    def __init__(self, steps: int | None, minutes: float | None) -> None:
+        if minutes is not None and not (isinstance(minutes, Real) and minutes >= 0):
+            raise HormeError(f"minutes is {minutes!r}. Give a number, 0 or more.")
+        self.unlimited = steps is None and minutes is None
+        self._steps = math.inf if steps is None else whole("steps", steps)
+        self._deadline = time.monotonic() + (math.inf if minutes is None else 60 * minutes)
+
+    def allows(self, taken: int) -> bool:
+        return taken < self._steps and time.monotonic() < self._deadline
+
+
+def every(seconds: float, action: Callable[[], object]) -> Callable[[], None]:
+    """A function that calls `action` if that long has passed since it last did."""
+    due = time.monotonic() + seconds
+
+    def tick() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            action()
+            due = time.monotonic() + seconds
+
+    return tick
+
+
+@contextmanager
+def held_signals() -> Iterator[list[int]]:
+    """Hold back Ctrl-C and SIGTERM until the block ends, so that neither lands in the middle of an update.
+
+    Yields the signals that have come. A second one is not held, in case the world hangs.
+    """
+    came: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {n: handler for n in numbers if (handler := signal.getsignal(n)) not in (None, signal.SIG_IGN)}
+
+    def restore() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    def hold(number: int, _: object) -> None:
+        came.append(number)
+        restore()
+
+    for number in handlers:
+        signal.signal(number, hold)
+    try:
+        yield came
+    finally:
+        restore()
+    if came:
+        signal.raise_signal(came[0])
