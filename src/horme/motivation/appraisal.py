@@ -1,0 +1,35 @@
+"""What a step is worth to a desire."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.purpose import Desire
+
+
+class Steps(NamedTuple):
+    """A batch of steps, as the observations [n, columns] around each."""
+
+    after: Array
+    before: Array
+    earlier: Array  # one step before `before`; at an episode's start, `before` itself
+
+
+def holds(desire: Desire, rows: Array, previous: Array, variables: dict[str, Array]) -> Array:
+    """Whether the goal's last stage is true while the desire counts."""
+    true = desire.stages[-1].holds(rows, previous, variables)
+    return true & desire.when.holds(rows, previous, variables) if desire.when else true
+
+
+def payoff(desire: Desire, steps: Steps, variables: dict[str, Array], signals: Collection[int] = ()) -> Array:
+    """The utility on each step that makes the goal true, and zero on the others.
+
+    `signals` are columns that report only on the latest step, such as praise. A goal that reads one is
+    true anew on each step.
+    """
+    pays = holds(desire, steps.after, steps.before, variables)
+    if not set(desire.stages[-1].columns) & set(signals):
+        pays &= ~holds(desire, steps.before, steps.earlier, variables)
+    return np.where(pays, np.nan_to_num(desire.utility.value(steps.after, steps.before, variables)), 0.0)
