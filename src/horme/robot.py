@@ -43,6 +43,8 @@ class Robot:
         render_mode: for the world that the purpose names; `rgb_array` to record video.
     """
 
+    _world: "World | None"
+
     def __init__(
         self,
         purpose: PurposeLike,
@@ -112,7 +114,9 @@ class Robot:
         """A policy for one episode, for a desire's name or any condition. Unset variables are drawn."""
         return self._policy(self._desire(goal, variables), variables, self._draws)
 
-    def do(self, goal: str, variables: Mapping[str, Any] | None = None, *, video: PathLike | None = None) -> Outcome:
+    def do(
+        self, goal: str, variables: Mapping[str, Any] | None = None, *, video: PathLike | None = None
+    ) -> Outcome:
         """Pursue a goal for one fresh episode, and say how it went. The memory does not change."""
         from horme.trials import attempt
         from horme.world.video import record
@@ -124,7 +128,9 @@ class Robot:
             watch = stack.enter_context(record(video, self.world)) if video else lambda: None
             return attempt(self.world, policy, desire.hold, int(rng.integers(2**31, 2**32)), watch)
 
-    def evaluate(self, episodes: int = 100, *, progress: Callable[[], object] = lambda: None) -> dict[str, "Score"]:
+    def evaluate(
+        self, episodes: int = 100, *, progress: Callable[[], object] = lambda: None
+    ) -> dict[str, "Score"]:
         """Competence at each mission and need, on fresh episodes and goals. The memory does not change.
 
         `progress` is called after each episode.
@@ -137,7 +143,9 @@ class Robot:
             for _ in range(whole("episodes", episodes, 1)):
                 # Practice draws its seeds from below 2**31, so these episodes are new to the robot.
                 seed = int(rng.integers(2**31, 2**32))
-                outcomes.append(attempt(self.world, self._policy(desire, {}, rng), desire.hold, seed, lambda: None))
+                outcomes.append(
+                    attempt(self.world, self._policy(desire, {}, rng), desire.hold, seed, lambda: None)
+                )
                 progress()
             scores[desire.name] = score(outcomes)
         return scores
@@ -167,7 +175,9 @@ class Robot:
         """The world, opened on first use. One that is not the remembered world is refused."""
         if not self._world:
             self._world, mind = self._open(), self.mind
-            changes = mind.layout.differences(self._world.layout) + mind.actions.differences(self._world.actions)
+            changes = mind.layout.differences(self._world.layout) + mind.actions.differences(
+                self._world.actions
+            )
             if mind.world and (name := self._world_name()) and name != mind.world:
                 changes.insert(0, f"it was {mind.world} and is now {name}")
             if changes:
@@ -192,7 +202,11 @@ class Robot:
         self.close()
 
     def _run(
-        self, loop: Iterator[None], budget: Budget, out: PathLike | None, progress: Callable[[Self], object] | None
+        self,
+        loop: Iterator[None],
+        budget: Budget,
+        out: PathLike | None,
+        progress: Callable[[Self], object] | None,
     ) -> Self:
         from threadpoolctl import threadpool_limits
 
@@ -217,7 +231,7 @@ class Robot:
 
     def _set_up(self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None) -> None:
         self.purpose, self._env, self._domain, self._render_mode = purpose, env, domain, render_mode
-        self._world: World | None = None
+        self._world = None
         self._requests = itertools.count()
 
     def _open(self) -> "World":
@@ -240,11 +254,15 @@ class Robot:
             raise HormeError(f"The goal is {goal!r}. Give a desire's name or a condition, as text.")
         desire = self.scope.goal(goal, variables)
         if desire.role == "avoid":
-            raise HormeError(f"'{desire.name}' is something to avoid. Name a mission or a need, or write a condition.")
+            raise HormeError(
+                f"'{desire.name}' is something to avoid. Name a mission or a need, or write a condition."
+            )
         return desire
 
     def _policy(self, desire: Desire, given: Mapping[str, Any], rng: np.random.Generator) -> Policy:
-        return Policy(self.mind, Pursuit(self.mind, desire, desire.draw(rng, self.mind.experience.rows, given)))
+        return Policy(
+            self.mind, Pursuit(self.mind, desire, desire.draw(rng, self.mind.experience.rows, given))
+        )
 
 
 def load(

@@ -24,7 +24,9 @@ class Score(TypedDict):
     steps: float | None  # the median until it was met
 
 
-def attempt(world: World, policy: Policy, hold: int | None, seed: int, watch: Callable[[], object]) -> Outcome:
+def attempt(
+    world: World, policy: Policy, hold: int | None, seed: int, watch: Callable[[], object]
+) -> Outcome:
     """Run one episode. `watch` is called after the reset and after each step."""
     row, over, steps = world.reset(seed), False, 0
     end = world.time_limit or HORIZON + (hold or 0)

@@ -17,7 +17,7 @@ class Experience:
     """
 
     def __init__(self, columns: int, action_size: int) -> None:
-        self._fields = {
+        self._fields: dict[str, Array] = {
             "rows": np.empty((0, columns), np.float64),
             "actions": np.empty((0, action_size), np.float32),
             "aims": np.empty((0, columns), np.float32),

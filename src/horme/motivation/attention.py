@@ -55,7 +55,7 @@ class Attention:
         usual = np.maximum(self.body.spread[columns] / 4, 1e-9)
         if thing:
             hand, length = thing.hand[np.argsort(thing.columns)], Hand(self.body, thing.hand).length
-            steering = Hand(self.body, hand)._inverse
+            steering = Hand(self.body, hand).inverse
             steering = steering / np.linalg.norm(steering, axis=1).mean()
             usual = np.full(len(columns), length)
         usual = np.where(self.layout.discrete[columns], 0.5, usual)
@@ -66,15 +66,19 @@ class Attention:
         _, first, visits = np.unique((values / cell).round(), axis=0, return_index=True, return_counts=True)
         kept = thin(np.arange(len(first)), LANDMARKS)
         landmarks = values[first[kept]]
-        point = Point(columns, tolerance, tolerance, hand, steering, length, 1.0, landmarks, landmarks, visits[kept])
+        point = Point(
+            columns, tolerance, tolerance, hand, steering, length, 1.0, landmarks, landmarks, visits[kept]
+        )
         return self._wanting(point, landmarks)
 
-    def _fit_point(self, condition: Condition, desire: Desire, columns: Array, thing: Thing | None) -> Point | None:
+    def _fit_point(
+        self, condition: Condition, desire: Desire, columns: Array, thing: Thing | None
+    ) -> Point | None:
         rough = self.free_point(columns, thing)
         tolerances = []
         for _ in range(6):
             search, row = self._search(condition, desire, columns)
-            # A point fits if its columns can be set one by one: mix those of goals found from different starts.
+            # A point fits if its columns can be set one by one, so mix goals found from different starts.
             found = []
             for landmarks in np.array_split(self.rng.permutation(rough.landmarks), 3):
                 row[columns] = rough.landmarks[self.rng.integers(len(rough.landmarks))]
@@ -88,7 +92,8 @@ class Attention:
                     return None
         if len(tolerances) < 9:
             return None
-        tolerance = np.ma.median(np.ma.masked_invalid(tolerances), axis=0).filled(np.nan)
+        finite = [values[np.isfinite(values)] for values in np.transpose(tolerances)]
+        tolerance = np.array([np.median(values) if len(values) else np.nan for values in finite])
         fitted = self.free_point(columns, thing, tolerance)
         searches = [self._search(condition, desire, columns) for _ in range(WANTED)]
         wanted = [search.ground(row, fitted.landmarks, fitted.tolerance)[0] for search, row in searches]
@@ -96,7 +101,9 @@ class Attention:
 
     def _wanting(self, point: Point, wanted: Array) -> Point:
         rows = self._rows(512)
-        span = np.median(point.miss(rows[:, point.columns], wanted[self.rng.integers(len(wanted), size=len(rows))]))
+        span = np.median(
+            point.miss(rows[:, point.columns], wanted[self.rng.integers(len(wanted), size=len(rows))])
+        )
         return replace(point, wanted=wanted, span=max(float(span), 2.0))
 
     def _margin(self, condition: Condition, desire: Desire) -> Margin:

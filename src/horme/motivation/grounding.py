@@ -42,7 +42,9 @@ class Search:
         options = np.vstack([here, landmarks])
         margins = self._margins(row, options)
         distance = np.linalg.norm((options - here) / scale, axis=1)
-        best = options[np.where(margins > 0, distance, np.inf).argmin() if margins.max() > 0 else margins.argmax()]
+        best = options[
+            np.where(margins > 0, distance, np.inf).argmin() if margins.max() > 0 else margins.argmax()
+        ]
         # What the condition leaves open stays as it is now, if such a state has been seen.
         kept = np.where(np.isin(self.columns, self.condition.columns), best, here)
         point = row.copy()
@@ -59,12 +61,14 @@ class Search:
         if not self.holds(point, point[self.columns]):
             return point, tolerance
         for _ in range(2):
-            for axis in np.flatnonzero(np.isin(self.columns, self.condition.columns)):
+            for axis in np.flatnonzero(np.isin(self.columns, self.condition.columns)).tolist():
                 column = self.columns[axis]
                 if self.layout.discrete[column]:
                     tolerance[axis] = 0.5
                 else:
-                    point[column], tolerance[axis] = self._centre(point, axis, None if depth is None else depth[axis])
+                    point[column], tolerance[axis] = self._centre(
+                        point, axis, None if depth is None else depth[axis]
+                    )
         return point, tolerance
 
     def _climb(self, point: Array) -> Array:
@@ -81,7 +85,11 @@ class Search:
             if margins.max() <= margin:
                 break
             # The shortest step that gets in, since a one-sided margin rises without end.
-            best = np.where(margins > 0, np.abs(steps).sum(1), np.inf).argmin() if margins.max() > 0 else margins.argmax()
+            best = (
+                np.where(margins > 0, np.abs(steps).sum(1), np.inf).argmin()
+                if margins.max() > 0
+                else margins.argmax()
+            )
             point[self.columns], margin = options[best], margins[best]
         return point
 
@@ -103,7 +111,7 @@ class Search:
         return edge + sign * max(inset, sign * (value - edge)), tolerance
 
     def _edges(self, point: Array, axis: int) -> Array:
-        """The ends of the stretch along one column in which the condition stays true; infinite if it has none."""
+        """The ends, maybe infinite, of the stretch along one column in which the condition stays true."""
         signs = np.array([[-1.0], [1.0]])
 
         def last_true(distances: Array) -> Array:

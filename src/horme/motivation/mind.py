@@ -52,7 +52,9 @@ class Mind:
     reviewed: int = 0  # the step of the last review
     body: Body | None = None
     foci: list[Focus] = field(default_factory=list)
-    pokes: dict[str, list[int]] = field(default_factory=dict)  # for each way to poke: steps, steps with an effect
+    pokes: dict[str, list[int]] = field(
+        default_factory=dict
+    )  # for each way to poke: steps, steps with an effect
     records: dict[str, Record] = field(default_factory=dict)  # by `Desire.key`
 
     @property
@@ -90,16 +92,26 @@ class Mind:
 
     @classmethod
     def from_tree(cls, tree: dict[str, Any]) -> "Mind":
-        tree = tree | {"layout": Layout.from_json(tree["layout"]), "actions": Actions.from_json(tree["actions"])}
+        tree = tree | {
+            "layout": Layout.from_json(tree["layout"]),
+            "actions": Actions.from_json(tree["actions"]),
+        }
         skills = [
-            Control(tree["layout"], tree["actions"], **skill | {"goals": _goals(skill["goals"], tree["layout"])})
+            Control(
+                tree["layout"], tree["actions"], **skill | {"goals": _goals(skill["goals"], tree["layout"])}
+            )
             for skill in tree.pop("skills")
         ]
         tree["experience"] = Experience.from_tree(tree["experience"])
         tree["body"] = tree["body"] and Body(**tree["body"])
         tree["records"] = {key: Record(**record) for key, record in tree["records"].items()}
         tree["foci"] = [
-            Focus(f["condition"], f["lasting"], [Thing(**t) for t in f["things"]], dict(enumerate(skills)).get(f["skill"]))
+            Focus(
+                f["condition"],
+                f["lasting"],
+                [Thing(**t) for t in f["things"]],
+                dict(enumerate(skills)).get(f["skill"]),
+            )
             for f in tree["foci"]
         ]
         return cls(**tree)
@@ -112,8 +124,13 @@ def _fields(instance: Any) -> dict[str, Any]:
 def _skill_to_tree(skill: Control) -> dict[str, Any]:
     goals = _fields(skill.goals)
     if isinstance(skill.goals, Margin):
-        goals |= {"condition": skill.goals.condition.expanded, "variables": [*skill.goals.condition.variables.items()]}
-    return {name: part for name, part in _fields(skill).items() if name not in ("layout", "actions")} | {"goals": goals}
+        goals |= {
+            "condition": skill.goals.condition.expanded,
+            "variables": [*skill.goals.condition.variables.items()],
+        }
+    return {name: part for name, part in _fields(skill).items() if name not in ("layout", "actions")} | {
+        "goals": goals
+    }
 
 
 def _goals(tree: dict[str, Any], layout: Layout) -> Point | Margin:

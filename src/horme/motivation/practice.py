@@ -1,4 +1,4 @@
-"""One episode of practice: a self-test, or a run of bouts in which the robot babbles, pokes or tries a goal."""
+"""One episode of practice: a self-test, or bouts in which the robot babbles, pokes or tries a goal."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -42,6 +42,7 @@ class Practice:
         self.aim: Array | None = None  # a row that holds the present goal, and NaN elsewhere
         self.skill: Control | None = None  # the one being practised
         self._steps = -1
+        self._row: Array = np.empty(0)
         self._pursuit: Pursuit | None = None
         self._testing = False
         self._longest = HORIZON
@@ -54,7 +55,10 @@ class Practice:
             self._pursuit.observe(row)
 
     def choose(self) -> Move | None:
-        return next(self._moves, None) if self._steps < self._longest else self.finish()
+        if self._steps < self._longest:
+            return next(self._moves, None)
+        self.finish()
+        return None
 
     def finish(self) -> None:
         """Record the self-test, if one is under way and has run its course."""
@@ -67,7 +71,11 @@ class Practice:
         if desire := self._pick_desire():
             lasting = desire.hold is None and self.mind.time_limit
             self._longest = lasting or HORIZON + (desire.hold or 0)
-        if desire and self.mind.skills and self.rng.random() < 0.1 + 0.5 * self.mind.record(desire).competence**4:
+        if (
+            desire
+            and self.mind.skills
+            and self.rng.random() < 0.1 + 0.5 * self.mind.record(desire).competence ** 4
+        ):
             yield from self._test(desire)
         while self._steps < EPISODE * self._stride or (desire and desire.hold is None):
             began = self._steps
@@ -107,11 +115,11 @@ class Practice:
             yield from self._explore(focus, 50)
             return
         if focus.things and rng.random() < LEAD_IN:
-            yield from self._explore(focus, rng.integers(6, 16))
+            yield from self._explore(focus, int(rng.integers(6, 16)))
         if isinstance(point := skill.goals, Point) and (not pursuit or rng.random() < FRONTIER):
             self._pursuit = None
             yield from self._visit(skill, point)
-            yield from self._explore(focus, rng.integers(1, 17))
+            yield from self._explore(focus, int(rng.integers(1, 17)))
         elif pursuit:
             hold = pursuit.desire.hold
             end = np.inf if hold is None else self._steps + hold + BOUT * skill.stride * len(foci)
@@ -161,7 +169,7 @@ class Practice:
             assert self.mind.body
             hand = Hand(self.mind.body, thing.hand)
             for action in self._poke(hand, thing, way):
-                self._note(self._pursuit and self._pursuit.plan)
+                self._note(self._pursuit.plan if self._pursuit else None)
                 yield Move(action)
                 tallies[chosen][0] += 1
                 tallies[chosen][1] += int(thing.moved(self._previous, self._row, hand.length))
@@ -169,7 +177,7 @@ class Practice:
                     return
 
     def _poke(self, hand: Hand, thing: Thing, way: str) -> Iterator[Array]:
-        """Come from some side, then either close in, change the spare actions and move away, or push through."""
+        """Come from some side. Then close in, change the spare actions and move away; or push through."""
         rng, size = self.rng, len(thing.columns)
         side, aim, away = rng.normal(0, hand.length * np.array([[0.8], [0.3], [0.6]]), (3, size))
         before, after = (hand.spare(np.sign(self._random_action())) for _ in range(2))
@@ -177,10 +185,14 @@ class Practice:
             phases = [(5, side, before), (4, aim, before), (3, aim, after), (5, None, after)]
         else:
             side *= 1.2 * hand.length / np.linalg.norm(side)
-            phases = [(4, side, before), (rng.integers(3, 8), aim - rng.uniform(0, 0.7) * side, before)]
+            phases = [(4, side, before), (int(rng.integers(3, 8)), aim - rng.uniform(0, 0.7) * side, before)]
         for strides, offset, spare in phases:
             for _ in range(strides * hand.stride):
-                goal = self._row[thing.hand] + away / hand.stride if offset is None else self._row[thing.columns] + offset
+                goal = (
+                    self._row[thing.hand] + away / hand.stride
+                    if offset is None
+                    else self._row[thing.columns] + offset
+                )
                 action = hand.act(self._row, self._previous, goal) + spare
                 yield self.mind.actions.nearest(action + rng.normal(0, 0.1, len(action)))
 

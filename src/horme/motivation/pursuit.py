@@ -58,7 +58,9 @@ def plan(mind: Mind, condition: Condition, variables: dict[str, Array], lasting:
     focus = mind.focus(condition.expanded, lasting)
     if focus and focus.skill and focus.skill.lessons:
         goals = focus.skill.goals
-        return aim(focus.skill, goals) if isinstance(goals, Point) else Plan(focus.skill, goals.pack(variables))
+        return (
+            aim(focus.skill, goals) if isinstance(goals, Point) else Plan(focus.skill, goals.pack(variables))
+        )
 
     skills = [skill for skill in mind.skills if skill.lessons]
     best = max((skill for skill in skills if isinstance(skill.goals, Point)), key=fitness, default=None)
@@ -69,14 +71,19 @@ def plan(mind: Mind, condition: Condition, variables: dict[str, Array], lasting:
                 return Plan(skill, skill.goals.pack(variables))
         if affected and not covered and body.driven[list(affected)].all():
             columns = np.array(sorted(affected))
-            point = Attention(mind.layout, body, mind.experience, mind.rng(Stream.PLAN)).free_point(columns, None)
+            point = Attention(mind.layout, body, mind.experience, mind.rng(Stream.PLAN)).free_point(
+                columns, None
+            )
             return aim(Hand(body, columns), point)
     return aim(best, best.goals) if best and covered and isinstance(best.goals, Point) else None
 
 
 def _agrees(mind: Mind, goals: Margin, condition: Condition, variables: dict[str, Array]) -> bool:
     """Whether the condition's margin rises and falls with a practised one, as after a changed threshold."""
-    if any(name not in variables or variables[name].shape != shape for name, shape in goals.condition.variables.items()):
+    if any(
+        name not in variables or variables[name].shape != shape
+        for name, shape in goals.condition.variables.items()
+    ):
         return False
     index = thin(mind.experience.steps(), 2000)
     states = mind.experience.rows[index + 1], mind.experience.rows[index], variables
@@ -103,6 +110,7 @@ class Pursuit:
     def __init__(self, mind: Mind, desire: Desire, variables: dict[str, Array]) -> None:
         self.desire, self.variables = desire, variables
         self.steps = -1
+        self._row: Array = np.empty(0)
         self.held = 0  # observations in a row on which the last stage has been true
         self._plan_for: Callable[[Condition], Plan | None] = lambda stage: plan(
             mind, stage, variables, is_lasting(desire, stage)
@@ -136,7 +144,11 @@ class Pursuit:
 
     def act(self, *, eager: bool = False) -> Array:
         """The action code for the latest observation."""
-        return self.plan.skill.act(self._row, self._previous, self.plan.goal, eager=eager) if self.plan else self._idle
+        return (
+            self.plan.skill.act(self._row, self._previous, self.plan.goal, eager=eager)
+            if self.plan
+            else self._idle
+        )
 
     def outcome(self) -> Outcome:
         """The verdict, if the latest observation is the last."""

@@ -1,4 +1,4 @@
-"""Now and then the robot looks over its experience: it surveys its body, and sets up or adjusts its skills."""
+"""Between steps the robot looks over its experience: it surveys its body, sets up skills, and studies."""
 
 from dataclasses import replace
 
@@ -38,7 +38,9 @@ def playthings(scope: Scope) -> dict[str, tuple[int, ...]]:
 
 def foci(mind: Mind, scope: Scope) -> list[Focus | None]:
     """The focus for each thing that the purpose asks for; None where no review has yet made one."""
-    keys = [(stage.expanded, is_lasting(desire, stage)) for desire in wanted(scope) for stage in desire.stages]
+    keys = [
+        (stage.expanded, is_lasting(desire, stage)) for desire in wanted(scope) for stage in desire.stages
+    ]
     return [mind.focus(*key) for key in keys or [(name, False) for name in playthings(scope)]]
 
 
@@ -49,7 +51,9 @@ def reflect(mind: Mind, scope: Scope, practised: Control | None) -> None:
     if mind.steps % LESSON_EVERY or not mind.body:
         return
     rng = mind.rng(Stream.STUDY, mind.steps)
-    skills = [practised] if practised else [focus.skill for focus in foci(mind, scope) if focus and focus.skill]
+    skills = (
+        [practised] if practised else [focus.skill for focus in foci(mind, scope) if focus and focus.skill]
+    )
     if skills:
         skill = skills[rng.integers(len(skills))]
         if mind.steps % (LESSON_EVERY * min(skill.stride, 3)) == 0:
@@ -66,10 +70,12 @@ def review(mind: Mind, scope: Scope, rng: np.random.Generator) -> None:
     mind.body = survey(mind.experience, mind.layout.discrete)
     mind.reviewed = mind.steps
     attention = Attention(mind.layout, mind.body, mind.experience, rng)
-    subjects = [_attend(mind, attention, desire, stage) for desire in wanted(scope) for stage in desire.stages]
+    subjects = [
+        _attend(mind, attention, desire, stage) for desire in wanted(scope) for stage in desire.stages
+    ]
     subjects = subjects or [_play(mind, attention, *item) for item in playthings(scope).items()]
 
-    alike: dict[object, list[Subject]] = {}
+    alike: dict[tuple[object, bool], list[Subject]] = {}
     for focus, goals in subjects:
         if goals:
             alike.setdefault((_signature(goals), focus.lasting), []).append((focus, goals))
@@ -121,7 +127,9 @@ def _waits_for_moves(mind: Mind, attention: Attention, focus: Focus, columns: tu
 
 def _signature(goals: Point | Margin) -> object:
     """Equal for goals that one skill can serve."""
-    return goals.condition.expanded if isinstance(goals, Margin) else (tuple(goals.columns), tuple(goals.hand))
+    return (
+        goals.condition.expanded if isinstance(goals, Margin) else (tuple(goals.columns), tuple(goals.hand))
+    )
 
 
 def _merge(group: list[Point | Margin]) -> Point | Margin:
@@ -143,7 +151,9 @@ def _adjust(mind: Mind, skill: Control | None, goals: Point | Margin, lasting: b
         return Control(mind.layout, mind.actions, goals, stride, lasting)
     # Whatever scales the networks' inputs stays as it was.
     if isinstance(goals, Point) and isinstance(skill.goals, Point):
-        skill.goals = replace(goals, unit=skill.goals.unit, length=skill.goals.length, steering=skill.goals.steering)
+        skill.goals = replace(
+            goals, unit=skill.goals.unit, length=skill.goals.length, steering=skill.goals.steering
+        )
     else:
         skill.goals = replace(goals, span=skill.goals.span)
     return skill

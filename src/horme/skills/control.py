@@ -17,14 +17,13 @@ from horme.world.layout import Layout
 
 DISCOUNT = 0.96  # for each stride
 FORESIGHT = 50  # strides within which a hindsight goal lies
-DEPTH = 3
 BATCH = 128
 ROUNDS = 25  # of updates in one lesson; fixed, so that the update compiles once
 RESTLESS = 2.0  # the most that a lasting skill pays for being far from home
 MOST_LABELS = 1024
-CONTEXT_GAIN = 0.0
-VECTOR_GAIN = 0.3
-STATE_GAIN = 0.3
+FAINT = (
+    0.3  # the gain of inputs that depend on where and which way; what is learned from the others transfers
+)
 
 
 @dataclass
@@ -45,23 +44,25 @@ class Control:
         """An action code, from the steady average of the policy or, if `eager`, from its latest state."""
         x, axes = (part[0] for part in self._inputs(row[None], previous[None], goal[None]))
         if choices := self.actions.choices:
-            return best_choice(forward(self.nets["critic" if eager else "performer"], x, bounded=True)[1:], choices)
+            return best_choice(
+                forward(self.nets["critic" if eager else "performer"], x, bounded=True)[1:], choices
+            )
         return np.tanh(steer(self.nets["actor" if eager else "performer"], x, axes))
 
     def calibrate(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
         """Scale the inputs to the experience so far, without changing what the networks compute."""
         index, _, goals = self._pick(experience, rng, 4096)
         rows, previous = experience.rows[index], experience.before(index)
-        vectors, scalars, _ = self.goals.relate(rows, previous, goals)
-        x = np.concatenate([rows, *vectors, *scalars], -1)
+        vectors, others, _ = self.goals.relate(rows, previous, goals)
+        x = np.concatenate([rows, *vectors, *others], -1)
         mean, spread = x.mean(0), np.maximum(x.std(0), np.ptp(x, axis=0) / 10)
         size = self.layout.size
         spread[:size] = np.maximum(spread[:size], body.spread / 2)
         gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(mean))
-        gain[:size] *= ~body.copy * STATE_GAIN
-        gain[size:size+sum(v.shape[1] for v in vectors)] *= VECTOR_GAIN
+        gain[: size + sum(vector.shape[1] for vector in vectors)] *= FAINT
+        gain[:size] *= ~body.copy
         if isinstance(self.goals, Point):
-            gain[:size] *= np.where(body.changes, 1, CONTEXT_GAIN)
+            gain[:size] *= body.changes
         gain[size - 1] = 0  # `terminated`: no action follows it
         if self.nets:
             gain = np.where(gain > 0, gain, self.gain)
@@ -70,22 +71,21 @@ class Control:
                 self.nets[name] = rescale_inputs(self.nets[name], factor, (mean - self.mean) * self.gain)
         self.mean, self.gain = mean, gain
         if not self.nets:
-            self.nets = self._new_nets(rng, *(len(part[0]) for part in self._inputs(rows[:1], previous[:1], goals[:1])))
+            self.nets = self._new_nets(
+                rng, *(len(part[0]) for part in self._inputs(rows[:1], previous[:1], goals[:1]))
+            )
 
     def study(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
         """Take one lesson from replayed experience."""
-        import jax
-
         from horme.skills.training import train
 
-        batch = self._replay(experience, body, rng, ROUNDS * 2 * BATCH)
-        batches = jax.tree.map(lambda part: part.reshape(ROUNDS, 2, BATCH, *part.shape[1:]), batch)
-        self.nets = jax.device_get(train(self.nets, batches, self.actions.choices))
+        replay = self._replay(experience, body, rng, ROUNDS * 2 * BATCH)
+        self.nets = train(self.nets, replay, ROUNDS, self.actions.choices)
         self.lessons += 1
 
     def _replay(
         self, experience: Experience, body: Body, rng: np.random.Generator, count: int
-    ) -> tuple[Array, ...]:
+    ) -> tuple[Any, ...]:
         index, end, goals = self._pick(experience, rng, count)
         previous = rows = experience.rows.take(index, 0)
         before_end = after = experience.rows.take(end, 0)
@@ -95,7 +95,7 @@ class Control:
         action = sum(experience.actions.take(np.minimum(index + k, end - 1), 0) for k in range(self.stride))
         met, cost = self.goals.judge(after, before_end, goals)
         if self.lasting and body.high[-1]:
-            # Failure may lie beyond the horizon, as with a slow drift, so prefer to rest where episodes begin.
+            # Failure may lie beyond the horizon, as with a slow drift, so rest near where episodes begin.
             away = (after - body.home)[:, body.affected] / body.spread[body.affected]
             cost = cost + RESTLESS * np.tanh(np.linalg.norm(away, axis=1) / 4)
         ended = after[:, -1] > 0
@@ -108,7 +108,9 @@ class Control:
             self._inputs(after, before_end, goals),
         )
 
-    def _pick(self, experience: Experience, rng: np.random.Generator, count: int) -> tuple[Array, Array, Array]:
+    def _pick(
+        self, experience: Experience, rng: np.random.Generator, count: int
+    ) -> tuple[Array, Array, Array]:
         """Entries to replay, the entries one stride later, and a goal for each."""
         index = np.sort(rng.integers(len(experience) - 1, size=2 * count))
         last = experience.last(index)
@@ -120,21 +122,24 @@ class Control:
             soon = gather(experience.rows, np.minimum(index + 5 * self.stride, last), goals.columns)
             weight *= 1 + 3 * is_move(soon - now, goals.length)
             weight *= np.where(goals.miss(now, goals.wanted.mean(0)) < 2.5 * goals.span, 1, 0.1)
-        chosen = rng.permutation(np.searchsorted(weight.cumsum(), (np.arange(count) + 0.5) * weight.sum() / count))
+        chosen = rng.permutation(
+            np.searchsorted(weight.cumsum(), (np.arange(count) + 0.5) * weight.sum() / count)
+        )
         index, last = index[chosen], last[chosen]
         end = np.minimum(index + self.stride, last)
         later = rng.integers(end, np.minimum(index + FORESIGHT * self.stride, last) + 1)
         return index, end, goals.draw(rng, experience, index, later)
 
-    def _inputs(self, rows: Array, previous: Array, goals: Array) -> Array:
+    def _inputs(self, rows: Array, previous: Array, goals: Array) -> tuple[Array, Array]:
+        """The networks' inputs, and the actions that move the hand in each of the goal's directions."""
         # Written in place: for a lesson's batch, fresh arrays cost more than the arithmetic.
         x, size = np.empty((len(rows), len(self.mean)), np.float32), self.layout.size
         np.subtract(rows, self.mean[:size], out=x[:, :size])
-        vectors, scalars, directions = self.goals.relate(rows, previous, goals)
+        vectors, others, directions = self.goals.relate(rows, previous, goals)
         axes = np.empty((len(rows), len(directions), self.actions.size), np.float32)
         for i, direction in enumerate(directions):
-            axes[:, i] = direction @ self.goals.steering
-        np.concatenate([*vectors, *scalars], -1, out=x[:, size:])
+            axes[:, i] = direction
+        np.concatenate([*vectors, *others], -1, out=x[:, size:])
         x[:, size:] -= self.mean[size:].astype(np.float32)
         x *= self.gain.astype(np.float32)
         x.clip(-5, 5, out=x)
@@ -161,7 +166,10 @@ class Control:
         if self.actions.choices:
             learned = {"critic": new_net(rng, inputs, 2, 1 + size)}
         else:
-            learned = {"critic": new_net(rng, inputs + size + axes, DEPTH, 1), "actor": new_net(rng, inputs, 2, size + axes)}
+            learned = {
+                "critic": new_net(rng, inputs + size + axes, 2, 1),
+                "actor": new_net(rng, inputs, 2, size + axes),
+            }
         nets = learned | {"target": learned["critic"], "performer": learned.get("actor", learned["critic"])}
         for name, net in learned.items():
             zeros = [[np.zeros_like(array) for array in layer] for layer in net]

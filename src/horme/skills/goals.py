@@ -1,12 +1,13 @@
 """The two kinds of goal that a skill can learn on: a point in some columns, or a condition's margin.
 
 Each says how a state relates to a goal (the networks' inputs), and what the state costs.
-The cost is zero-based and mostly a flat charge for not being there yet. Its graded part only guides:
-it saturates, so that a detour which arrives beats a dead end which is close.
+The cost is zero-based and mostly a flat charge for not being there yet. Its graded part saturates,
+so that it guides without charging much for a detour.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,14 @@ from horme.purpose import Condition
 HINDSIGHT, AS_PURSUED = 0.6, 0.2  # shares of replayed goals; the rest are others that the purpose wants
 FLAT, GRADED, APART = 0.4, 1.5, 0.6
 WORST = FLAT + GRADED + APART
+
+
+class Relation(NamedTuple):
+    """How a batch of states stands to its goals."""
+
+    vectors: list[Array]  # inputs that turn when the scene does
+    others: list[Array]
+    directions: list[Array]  # actions that move the hand in telling directions
 
 
 @dataclass(frozen=True)
@@ -37,14 +46,17 @@ class Point:
     def miss(self, values: Array, goals: Array) -> Array:
         return norm((goals - values) / self.tolerance)
 
-    def relate(self, rows: Array, previous: Array, goals: Array) -> list[Array]:
-        """Offset, soft direction and length from here to the goal, and from the hand to the thing."""
+    def relate(self, rows: Array, previous: Array, goals: Array) -> Relation:
+        """Offset, soft direction and length from here to the goal, and from the hand to the thing.
+
+        Lengths and angles stay the same when the scene turns, so a push learned one way serves all ways.
+        """
         here = rows[..., self.columns]
         offset = (goals - here) / self.unit
         far = norm(offset)[:, None]
         towards = offset / (far + 1)
         if not len(self.hand):
-            return [], [offset, towards, far], []
+            return Relation([], [offset, towards, far], [])
         gap = (here - rows[..., self.hand]) / self.length
         apart = norm(gap)[:, None]
         inwards = gap / (apart + 1)
@@ -53,21 +65,23 @@ class Point:
         aside = gap - behind * ahead
         off_line = norm(aside)[:, None]
         across = aside / (off_line + 0.5)
-        scalars = [far, far / (far + 1), apart / (apart + 1), behind / (apart + 1), np.tanh(behind / 2), off_line / (off_line + 1)]
-        return [offset, gap, towards, inwards], scalars, [towards, inwards, across]
+        lengths = [far, far / (far + 1), apart / (apart + 1), off_line / (off_line + 1)]
+        angles = [behind / (apart + 1), np.tanh(behind / 2)]
+        directions = [direction @ self.steering for direction in (towards, inwards, across)]
+        return Relation([offset, gap, towards, inwards], lengths + angles, directions)
 
     def judge(self, rows: Array, previous: Array, goals: Array) -> tuple[Array, Array]:
         """Whether each goal is met, and the cost."""
         here = rows[:, self.columns]
         miss = self.miss(here, goals)
-        unmet = FLAT
+        unmet = np.full(len(miss), FLAT)
         if len(self.hand):
             gap = norm(here - rows[:, self.hand])
             unmet = unmet + APART * np.minimum(gap / (4 * self.length), 1)
         return miss <= 1, (miss > 1) * unmet + GRADED * np.tanh(miss / (GRADED * self.span))
 
     def draw(self, rng: np.random.Generator, experience: Experience, index: Array, later: Array) -> Array:
-        """Goals with which to replay the entries `index`; `later` are entries further on in their episodes."""
+        """Goals with which to replay the entries `index`; `later` are further on in their episodes."""
         kind = rng.random((len(index), 1))
         pursued = gather(experience.aims, index, self.columns)
         others = self.wanted.T.take(rng.integers(len(self.wanted), size=len(index)), 1).T
@@ -97,10 +111,10 @@ class Margin:
         variables = {name: goals[:, part].reshape(-1, *shape) for name, shape, part in self._parts}
         return np.clip(self.condition.margin(rows, previous, variables) / self.span, -10, 10)
 
-    def relate(self, rows: Array, previous: Array, goals: Array) -> list[Array]:
+    def relate(self, rows: Array, previous: Array, goals: Array) -> Relation:
         margin = self.margin(rows, previous, goals)[:, None]
         moved = list(self.condition.columns) if self.condition.uses_previous else []
-        return [], [goals, margin, np.tanh(4 * margin), rows[:, moved] - previous[:, moved]], []
+        return Relation([], [goals, margin, np.tanh(4 * margin), rows[:, moved] - previous[:, moved]], [])
 
     def judge(self, rows: Array, previous: Array, goals: Array) -> tuple[Array, Array]:
         margin = self.margin(rows, previous, goals)

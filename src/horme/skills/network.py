@@ -30,8 +30,8 @@ def forward(net: Net, x: Any, xp: ModuleType = np, *, bounded: bool = False) -> 
     return x @ net[-1][0] + net[-1][1]
 
 
-def steer(actor: Net, x: Any, axes: Any, xp: ModuleType = np) -> Any:
-    """An action before squashing: a free part, plus some amount along each of `axes` [..., k, action size]."""
+def steer(actor: Net, x: Any, axes: Any, *, xp: ModuleType = np) -> Any:
+    """An action before squashing: a free part, plus a part along each of `axes` [..., k, action size]."""
     out, size = forward(actor, x, xp), axes.shape[-1]
     return out[..., :size] + (out[..., size:, None] * axes).sum(-2)
 

@@ -29,18 +29,19 @@ class Hand:
         return 2 * self.stride * float(self.body.pace[self.columns].mean())
 
     @cached_property
-    def _inverse(self) -> Array:
+    def inverse(self) -> Array:
+        """[columns, action size]: the action that moves the hand by one unit along each axis."""
         return np.linalg.pinv(self.body.effect[:, self.columns], rcond=0.05)
 
     def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
         """The action that takes the hand towards `goal`, braking in time if it has momentum."""
         here, carry = row[self.columns], self.body.carry[self.columns]
         move = (1 - 0.85 * carry) * (goal - here) - carry * (here - previous[self.columns])
-        return np.clip(move @ self._inverse, -1, 1)
+        return np.clip(move @ self.inverse, -1, 1)
 
     def spare(self, action: Array) -> Array:
         """The part of an action that leaves the hand where it is, such as closing a gripper."""
-        return action - action @ self.body.effect[:, self.columns] @ self._inverse
+        return action - action @ self.body.effect[:, self.columns] @ self.inverse
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,11 @@ def find_thing(columns: Array, body: Body, experience: Experience) -> Thing | No
     from scipy.optimize import linear_sum_assignment
 
     driven = np.flatnonzero(body.driven & ~body.copy)
-    if not len(columns) <= min(3, len(driven)) or body.driven[columns].any() or not body.resting[columns].any():
+    if (
+        not len(columns) <= min(3, len(driven))
+        or body.driven[columns].any()
+        or not body.resting[columns].any()
+    ):
         return None
     rows, steps = experience.rows, thin(experience.steps(), 5 * SAMPLE)
 

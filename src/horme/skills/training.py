@@ -1,35 +1,48 @@
 """Gradient steps on a skill's networks. The only module that needs JAX."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 
 from horme.skills.network import Net, best_choice, forward, steer
 
-RATE = 1e-3
+RATE = 2e-3
 TARGET_RATE = 0.04
 PERFORMER_RATE = 0.003
-HUBER = 1000.0
-FREE = 0.7
+FREE = 0.7  # the weight of the action as such, against its parts along the goal's directions
 EFFORT = 0.05
 
 Nets = dict[str, Any]
 _adam = optax.scale_by_adam()
 
 
-@partial(jax.jit, static_argnames="choices")
-def train(nets: Nets, batches: tuple[Any, ...], choices: tuple[int, ...]) -> Nets:
-    """Run one round for each leading entry of `batches`: [rounds, 2, batch, ...].
+# XLA reads this when it first computes. On networks this small, its threads cost more time than they save.
+os.environ.setdefault("PJRT_NPROC", "1")
 
-    A batch holds inputs, action, reward, the discount on what follows, and the next inputs.
+
+def train(nets: Nets, replay: tuple[Any, ...], rounds: int, choices: tuple[int, ...]) -> Nets:
+    """The networks after some rounds, each on its share of `replay`; unchanged if that would ruin them.
+
+    `replay` holds inputs, action, reward, the discount on what follows, and the next inputs.
     A round is two critic steps and one actor step, as in TD3 (Fujimoto et al. 2018) but with one critic.
     Discrete actions need no actor: their critic gives a value for each choice.
     """
-    return jax.lax.scan(lambda nets, pair: (_round(nets, pair, choices), None), nets, batches)[0]
+    pairs = jax.tree.map(
+        lambda part: part.reshape(rounds, 2, len(part) // rounds // 2, *part.shape[1:]), replay
+    )
+    trained = jax.device_get(_rounds(nets, pairs, choices))
+    return trained if all(np.isfinite(part).all() for part in jax.tree.leaves(trained)) else nets
+
+
+@partial(jax.jit, static_argnames="choices")
+def _rounds(nets: Nets, pairs: tuple[Any, ...], choices: tuple[int, ...]) -> Nets:
+    return jax.lax.scan(lambda nets, pair: (_round(nets, pair, choices), None), nets, pairs)[0]
 
 
 def _round(nets: Nets, pair: tuple[Any, ...], choices: tuple[int, ...]) -> Nets:
@@ -37,16 +50,18 @@ def _round(nets: Nets, pair: tuple[Any, ...], choices: tuple[int, ...]) -> Nets:
         x, axes = seen
         if not choices:
             along = (axes * action[..., None, :]).sum(-1)
-            return forward(critic, jnp.concatenate([x, FREE * action, 2 * along], -1), jnp, bounded=True)[..., 0]
+            return forward(critic, jnp.concatenate([x, FREE * action, 2 * along], -1), jnp, bounded=True)[
+                ..., 0
+            ]
         out = forward(critic, x, jnp, bounded=True)
         advantage = out[..., 1:] - out[..., 1:].mean(-1, keepdims=True)
         return out[..., 0] + (advantage * action).sum(-1) / len(choices)
 
     def critic_loss(critic: Net, x: Any, action: Any, target: Any) -> Any:
-        return optax.huber_loss(value(critic, x, action), target, delta=HUBER).mean() * 2
+        return optax.huber_loss(value(critic, x, action), target).mean()
 
     def actor_loss(actor: Net, critic: Net, x: Any) -> Any:
-        raw = steer(actor, *x, jnp)
+        raw = steer(actor, *x, xp=jnp)
         action = jnp.tanh(raw)
         return -value(critic, x, action).mean() + EFFORT * (action**2).mean() + 1e-3 * (raw**2).mean()
 
@@ -55,7 +70,7 @@ def _round(nets: Nets, pair: tuple[Any, ...], choices: tuple[int, ...]) -> Nets:
     if choices:
         following = best_choice(forward(nets["critic"], after[0], jnp, bounded=True)[..., 1:], choices, jnp)
     else:
-        following = jnp.tanh(steer(nets["actor"], *after, jnp))
+        following = jnp.tanh(steer(nets["actor"], *after, xp=jnp))
     target = reward + discount * jnp.minimum(value(nets["target"], after, following), 0).reshape(reward.shape)
     for i in range(2):
         seen = x[0][i], x[1][i]
