@@ -180,3 +180,9 @@ def test_the_old_gym_interface_is_named():
     world.reset(0)
     with pytest.raises(HormeError, match=r"step must return \(observation, reward, terminated, truncated"):
         world.step(FORWARD)
+
+
+def test_a_fault_in_making_the_users_world_gives_its_line(tmp_path):
+    (tmp_path / "arm.py").write_text("import json\n\ndef make():\n    json.loads('')\n")
+    with pytest.raises(HormeError, match=r"JSONDecodeError: .* \(arm\.py:4\)$"):
+        open_world(WorldSpec("arm.py:make", folder=tmp_path))

@@ -117,3 +117,19 @@ def test_a_missing_extra_says_how_to_install_it(fading, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
     with pytest.raises(HormeError, match=r'pip install "\.\[video\]"'), record(tmp_path / "clip.mp4", fading):
         pass
+
+
+def test_a_failed_run_leaves_an_earlier_video_as_it_was(fading, tmp_path):
+    (clip := tmp_path / "clip.gif").write_text("earlier")
+    with pytest.raises(HormeError, match="cannot render"), record(clip, fading) as add_frame:
+        for _ in range(3):  # one more than the world has
+            add_frame()
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_a_mujoco_window_without_a_display_is_refused(monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(HormeError, match="no display"):
+        open_world(WorldSpec(FETCH), render_mode="human")

@@ -12,7 +12,7 @@ from horme.world.actions import Actions
 from horme.world.extras import missing_extra
 from horme.world.layout import Layout
 from horme.world.making import make_env, wrap
-from horme.world.offscreen import OFFSCREEN_HINT, prepare_offscreen
+from horme.world.offscreen import OFFSCREEN_HINT, check_window, prepare_offscreen
 from horme.world.spec import WorldSpec
 
 
@@ -83,6 +83,8 @@ def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = No
     if ours:
         env = env() if is_factory else make_env(spec, render_mode)
     try:
+        if render_mode == "human":
+            check_window(env)
         env = wrap(env, spec)
         with spec.blaming("env"):
             return World(env, spec.episode_steps, ours=ours)

@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import pkgutil
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,11 +21,14 @@ from horme.world.spec import WorldSpec
 # Printed on import, this notice is about the rewards of some worlds, and horme reads no reward.
 notifications.pop("gymnasium_robotics", None)
 
+_PREFIX = "_horme_world_"  # keeps a file such as random.py from replacing a real module
+
 
 def make_env(spec: WorldSpec, render_mode: str | None) -> Any:
     """A new environment from `spec.env` and `spec.args`."""
     if not spec.env:
-        raise HormeError("No world is named. Add a line such as `env: CartPole-v1`, or pass env=.")
+        with spec.blaming("env"):
+            raise HormeError("No world is named. Add a line such as `env: CartPole-v1`, or pass env=.")
     source, _, name = spec.env.rpartition(":")
     args = spec.args | ({"render_mode": render_mode} if render_mode else {})
     with _located(spec, "env", f"Cannot load the world '{spec.env}'"):
@@ -92,8 +96,7 @@ def _import_file(path: Path) -> ModuleType:
         raise HormeError(f"There is no file {path}. {nearest(path.name, beside)}")
     if (folder := str(path.resolve().parent)) not in sys.path:
         sys.path.append(folder)  # so that it can import the files beside it
-    # The prefix keeps a file such as random.py from replacing a real module.
-    found = importlib.util.spec_from_file_location(f"_horme_world_{path.stem}", path)
+    found = importlib.util.spec_from_file_location(_PREFIX + path.stem, path)
     assert found and found.loader  # true of every .py file
     module = sys.modules[found.name] = importlib.util.module_from_spec(found)
     found.loader.exec_module(module)
@@ -109,5 +112,13 @@ def _located(spec: WorldSpec, key: str, what: str) -> Iterator[None]:
         except HormeError as error:
             raise HormeError(f"{what}. {error}") from None
         except Exception as error:
-            cause = missing_extra(error) or f"{type(error).__name__}: {error}"
+            cause = missing_extra(error) or f"{type(error).__name__}: {error}{_raised_at(error)}"
             raise HormeError(f"{what}. {cause}") from error
+
+
+def _raised_at(error: Exception) -> str:
+    """The last line of the user's own files on the way to `error`, if there is one."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if frame.f_globals.get("__name__", "").startswith(_PREFIX):
+            return f" ({Path(frame.f_code.co_filename).name}:{line})"
+    return ""

@@ -4,6 +4,11 @@ import atexit
 import os
 import sys
 from ctypes.util import find_library
+from typing import Any
+
+from horme.errors import HormeError
+
+_MUJOCO_WORLDS = ("gymnasium.envs.mujoco", "gymnasium_robotics")
 
 OFFSCREEN_HINT = (
     "Without a display, MuJoCo needs OSMesa (`apt-get install libosmesa6`, MUJOCO_GL=osmesa) "
@@ -14,12 +19,23 @@ OFFSCREEN_HINT = (
 def prepare_offscreen() -> None:
     """Choose an installed offscreen backend, unless there is a display or the user has chosen."""
     atexit.register(_leave_contexts_to_the_system)
-    if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+    if _has_display():
         return
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     # OSMesa comes first because EGL can be installed and still have no device to draw on.
     if library := next(filter(find_library, ("OSMesa", "EGL")), None):
         os.environ.setdefault("MUJOCO_GL", library.lower())
+
+
+def check_window(env: Any) -> None:
+    """Refuse a MuJoCo world that has no display for its window: it would abort the process."""
+    modules = (kind.__module__ for kind in type(getattr(env, "unwrapped", env)).__mro__)
+    if not _has_display() and any(module.startswith(_MUJOCO_WORLDS) for module in modules):
+        raise HormeError("There is no display for the world's window. Leave out --render, or use --video.")
+
+
+def _has_display() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def _leave_contexts_to_the_system() -> None:

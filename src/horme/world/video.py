@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from horme.errors import HormeError
@@ -23,7 +24,7 @@ def record(path: str | os.PathLike[str], world: World) -> Iterator[Callable[[], 
         raise HormeError(f"Cannot write the video {file}. End its name with .mp4 or .gif.")
     if not file.parent.is_dir():
         raise HormeError(f"Cannot write the video {file}: there is no folder {file.parent}. Make it first.")
-    if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
+    if file.is_dir() or any(each.exists() and not os.access(each, os.W_OK) for each in (file, file.parent)):
         raise HormeError(f"Cannot write the video {file}: it is a folder or is read-only. Choose another.")
     if not world.renders:
         raise HormeError("The world cannot render a video. It must support render_mode='rgb_array'.")
@@ -32,6 +33,10 @@ def record(path: str | os.PathLike[str], world: World) -> Iterator[Callable[[], 
         import imageio_ffmpeg  # noqa: F401  (imageio would advise another way to install it)
     except ModuleNotFoundError as error:
         raise HormeError(f"Cannot write a video. {missing_extra(error) or error}") from error
-    writer: Any = imageio.get_writer(file, **options[file.suffix.lower()])
-    with writer:
-        yield lambda: writer.append_data(world.frame())
+    # Filmed under another name, so that a failed run leaves an earlier video as it was.
+    with TemporaryDirectory(prefix=".horme-", dir=file.parent) as scratch:
+        draft = Path(scratch, file.name)
+        writer: Any = imageio.get_writer(draft, **options[file.suffix.lower()])
+        with writer:
+            yield lambda: writer.append_data(world.frame())
+        draft.replace(file)
