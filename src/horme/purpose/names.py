@@ -2,6 +2,7 @@
 
 import keyword
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from horme.purpose import terms
 from horme.purpose.errors import ExpressionError, quoted
 from horme.purpose.operations import boolean
 from horme.purpose.terms import Term
-from horme.world.layout import Leaf
+from horme.world.layout import Keys, Leaf
 
 # A key of up to this many numbers is taken for one thing, such as a position, even where it is indexed.
 _POINT_SIZE = 4
@@ -101,7 +102,7 @@ class Names:
         if name in _CONSTANTS:
             return _CONSTANTS[name]
         known = [*local, *self._definitions, *self._branches, *self._leaves, *self._skipped]
-        raise ExpressionError(f"unknown name {quoted(name)}. {nearest(name, map(_written, known or ['pi']))}")
+        raise ExpressionError(f"unknown name {quoted(name)}. {nearest(name, map(written, known or ['pi']))}")
 
     def kind_of(self, thing: Value) -> str:
         """The innermost kind that lists `thing`."""
@@ -149,9 +150,10 @@ def same(one: Value, other: Value) -> bool:
     return one == other
 
 
-def _written(name: str) -> str:
-    """A name as an expression has to spell it."""
+def written(name: str, keys: Keys = ()) -> str:
+    """A name as an expression has to spell it. A leaf's `keys` tell whether its dots mean nesting."""
     first, *rest = name.split(".")
-    if is_name(first) and all(is_name(key) or key.isdecimal() for key in rest):
-        return first + "".join(f"[{key}]" if key.isdecimal() else f".{key}" for key in rest)
-    return f'feature("{name}")'
+    words = [part for part in rest if not re.fullmatch("0|[1-9][0-9]*", part)]
+    if name.isascii() and all(map(is_name, (first, *words))) and not any("." in str(key) for key in keys):
+        return first + "".join(f".{part}" if part in words else f"[{part}]" for part in rest)
+    return f'feature("{name}")' if repr(name) == f"'{name}'" and '"' not in name else f"feature({name!r})"

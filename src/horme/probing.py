@@ -1,0 +1,107 @@
+"""What a purpose's features and desires amount to in a world that has just been reset."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, TypedDict
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.purpose import Condition, Desire, Like, Purpose
+from horme.purpose.names import written
+from horme.world.gym import open_world
+from horme.world.layout import Layout
+
+
+class Verdict(TypedDict):
+    """One condition's value."""
+
+    condition: str
+    true: bool
+    margin: float
+
+
+class Appraisal(TypedDict):
+    """One desire's value, for one draw of its variables."""
+
+    role: str
+    variables: dict[str, Any]
+    goal: list[Verdict]
+    when: Verdict | None
+    trigger: Verdict | None
+    hold: int | str
+    utility: float
+    priority: float
+
+
+class Findings(TypedDict):
+    world: str | None
+    time_limit: int | None
+    observation: dict[str, Any]  # by the name that an expression gives each part
+    features: dict[str, Any]
+    desires: dict[str, Appraisal]
+    notices: list[str]
+
+
+def check(purpose: Purpose, domain: str | None = None, seed: int = 0) -> Findings:
+    """Validate a purpose against its world, which is reset once and never stepped."""
+    spec = purpose.world(domain)
+    with closing(open_world(spec)) as world:
+        scope = purpose.bind(world.layout, domain)
+        row = world.reset(seed)
+    rows, rng = row[None], np.random.default_rng(seed)
+    desires = {name: _appraise(desire, rows, rng) for name, desire in scope.desires.items()}
+    notices = list(_about_observation(world.layout, row))
+    for name, desire in scope.desires.items():
+        if all(stage["true"] for stage in desires[name]["goal"]):
+            notices += _about_truth(desire)
+    if not desires:
+        notices.append("There are no desires, so the robot will play freely.")
+    return Findings(
+        world=spec.env,
+        time_limit=world.time_limit,
+        observation={
+            written(leaf.name, leaf.keys): row[leaf.columns].reshape(leaf.shape).tolist()
+            for leaf in world.layout.leaves
+        },
+        features={name: feature.value(rows)[0].tolist() for name, feature in scope.features.items()},
+        desires=desires,
+        notices=notices,
+    )
+
+
+def _appraise(desire: Desire, rows: Array, rng: np.random.Generator) -> Appraisal:
+    values = desire.draw(rng, rows)
+
+    def judge(condition: Condition) -> Verdict:
+        margin = float(condition.margin(rows, None, values)[0])
+        return Verdict(condition=condition.text, true=margin > 0, margin=margin)
+
+    return Appraisal(
+        role=desire.role,
+        variables={name: value.tolist() for name, value in values.items()},
+        goal=[judge(stage) for stage in desire.stages],
+        when=judge(desire.when) if desire.when else None,
+        trigger=judge(desire.trigger) if desire.trigger else None,
+        hold=desire.hold or "forever",
+        utility=float(desire.utility.value(rows, None, values)[0]),
+        priority=float(desire.priority.value(rows, None, values)[0]),
+    )
+
+
+def _about_observation(layout: Layout, row: Array) -> Iterator[str]:
+    for name in layout.skipped:
+        yield f"{name!r} is skipped: it is not a fixed set of numbers."
+    if faulty := layout.faulty(row):
+        yield f"{', '.join(faulty[:5])} gave NaN or infinity at reset. Such steps are not learned from."
+
+
+def _about_truth(desire: Desire) -> Iterator[str]:
+    """What it means that a desire's goal holds before the robot has moved."""
+    said = f"{desire.name!r} is already true at reset"
+    if any(isinstance(variable, Like) for variable in desire.variables.values()):
+        yield f"{said}, perhaps only because `like` has just this one observation to draw from."
+    elif desire.role == "avoid":
+        yield f"{said}, so the robot starts inside what it should avoid."
+    elif desire.hold == 1:  # a goal that is to be held may well start true
+        yield f"{said}, so it is met without a move. Tighten it, or add `hold:` to have it kept."
