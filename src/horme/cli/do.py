@@ -1,0 +1,75 @@
+"""`horme do`."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from horme.cli.options import Domain, Json, Memory, OtherPurpose, Render, seed_option
+from horme.cli.running import FAILED, Result
+from horme.cli.settings import read_settings
+from horme.cli.text import count, numbers
+from horme.errors import HormeError
+
+if TYPE_CHECKING:
+    from horme.motivation.pursuit import Outcome
+
+
+def do(
+    memory: Memory,
+    goal: Annotated[str, typer.Argument(metavar="GOAL", help="A desire's name, or any condition in quotes.")],
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Set a variable: spot=1.3,0.7,0.425. Repeatable."),
+    ] = None,
+    video: Annotated[Path | None, typer.Option(metavar="FILE", help="Record an .mp4 or .gif.")] = None,
+    purpose: OtherPurpose = None,
+    seed: Annotated[
+        int | None, seed_option("Fixes the episode and its variables. By default a new one.")
+    ] = None,
+    domain: Domain = None,
+    as_json: Json = False,
+    render: Render = False,
+) -> Result:
+    """Do one thing now, and say whether it stayed true.
+
+    It runs one fresh episode, and exits 1 if the goal was not met. The memory does not change.
+    """
+    from horme.robot import load
+
+    if video and render:
+        raise HormeError("A world draws either to a window or to a video. Leave out --render or --video.")
+    given = read_settings(settings or [])
+    seed = random.randrange(1_000_000) if seed is None else seed
+    mode = "rgb_array" if video else "human" if render else None
+    with load(memory, purpose=purpose, seed=seed, domain=domain, render_mode=mode) as robot:
+        outcome = robot.do(goal, given, video=video)
+    lines = [
+        f"Goal: {' '.join(goal.split())} (seed {seed})",
+        *(
+            f"{name} = {numbers(value, 6)}{'' if name in given else ' (drawn)'}"
+            for name, value in outcome.variables.items()
+        ),
+        *_verdict(outcome),
+        f"Final margin: {numbers(outcome.margin)}, after {count(outcome.steps, 'step')}.",
+        *([f"Video: {video}"] if video else []),
+    ]
+    data = {"goal": goal, "seed": seed, **asdict(outcome), "video": video and str(video)}
+    return Result(lines, data, 0 if outcome.met else FAILED)
+
+
+def _verdict(outcome: "Outcome") -> Iterator[str]:
+    if not outcome.met:
+        yield "Not met."
+        if outcome.no_plan:
+            yield "The robot has no plan: it knows no way to make this true. Have it practise such a goal."
+        return
+    met = "Met: it was already true at the start" if outcome.already else f"Met at step {outcome.met_at:,}"
+    if outcome.stayed:
+        yield f"{met}, and it stayed true."
+    else:
+        ending = "true again" if outcome.kept else "false"
+        yield f"{met}, but it did not stay true. It was {ending} at the end."

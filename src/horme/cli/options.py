@@ -1,0 +1,36 @@
+"""The arguments and options that several commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from horme.errors import HormeError
+from horme.shell import whole
+
+
+def whole_number(least: int) -> Callable[[str], int]:
+    """A parser for counts, which takes `3e4` and `30_000` too."""
+
+    def number(text: str) -> int:
+        try:
+            return whole("", int(text) if str(text).isdecimal() else float(text), least)
+        except (ValueError, HormeError):
+            raise typer.BadParameter(f"{text!r}. Give a whole number, {least} or more.") from None
+
+    return number
+
+
+def seed_option(meaning: str) -> typer.models.OptionInfo:
+    return typer.Option("--seed", parser=whole_number(0), metavar="N", help=meaning)
+
+
+PurposeFile = Annotated[Path, typer.Argument(metavar="PURPOSE", help="The purpose file.")]
+Memory = Annotated[Path, typer.Argument(metavar="DIR", help="A memory folder, made by `horme learn`.")]
+OtherPurpose = Annotated[
+    Path | None, typer.Option("--purpose", metavar="FILE", help="Use this purpose, not the copy in DIR.")
+]
+Domain = Annotated[str | None, typer.Option("--domain", metavar="NAME", help="One of the purpose's domains.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Render = Annotated[bool, typer.Option("--render", help="Show the world in its own window.")]
