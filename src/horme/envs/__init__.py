@@ -1,0 +1,6 @@
+"""The papers' worlds as ordinary Gymnasium environments. Importing this package registers them."""
+
+import gymnasium
+
+for _name, _module in {"Factory": "factory", "RandomMDP": "mdp", "House": "house", "Rover": "rover"}.items():
+    gymnasium.register(f"horme/{_name}-v0", f"horme.envs.{_module}:{_name}")
