@@ -178,8 +178,8 @@ class Robot:
             changes = mind.layout.differences(self._world.layout) + mind.actions.differences(
                 self._world.actions
             )
-            if mind.world and (name := self._world_name()) and name != mind.world:
-                changes.insert(0, f"it was {mind.world} and is now {name}")
+            if self._is_elsewhere():
+                changes.insert(0, f"it was {mind.world} and is now {self._world_name()}")
             if changes:
                 self.close()
                 raise HormeError(
@@ -217,8 +217,7 @@ class Robot:
             stack.enter_context(threadpool_limits(1))
             if out is not None:
                 stack.enter_context(folder.lock(out))
-                self.save(out)  # a folder that cannot take it fails now, not after the work
-                stack.callback(self.save, out)
+                stack.push(lambda error, *_: self.save(out) if self.steps or not error else None)
                 ticks.append(every(SAVE_EVERY, lambda: self.save(out)))
             # On an error or a signal, the world stops before the slow save.
             stack.push(lambda error, *_: self.close() if error or signals else None)
@@ -242,6 +241,9 @@ class Robot:
     def _world_name(self) -> str | None:
         name = self.purpose.world(self._domain).env
         return name.rpartition(":")[2] if name and self._env is None else None
+
+    def _is_elsewhere(self) -> bool:
+        return len({self.mind.world, self._world_name()} - {None}) > 1
 
     @property
     def _draws(self) -> np.random.Generator:
@@ -290,7 +292,7 @@ def load(
     robot.mind = Mind.from_tree(packing.join(meta["mind"], arrays))
     if seed is not None:
         robot.mind.seed = whole("seed", seed)
-    if env is not None:
-        _ = robot.world
+    if env is not None or (purpose is not None and robot._is_elsewhere()):
+        _ = robot.world  # refuses a changed world, which is the cause of any name that would not bind
     robot.scope = wanted.bind(robot.mind.layout, domain)
     return robot

@@ -30,13 +30,29 @@ class Attention:
         lone = [group[0] for group in groups if len(group) == 1 and body.resting[group[0]]]
         joined = [group for group in groups if len(group) > 1] + [tuple(dict.fromkeys(lone))]
         candidates = [np.array(g) for g in joined if g and not self.layout.discrete[list(g)].any()]
-        return [thing for columns in candidates if (thing := find_thing(columns, body, self.experience))]
+        found = [thing for columns in candidates if (thing := find_thing(columns, body, self.experience))]
+        return [self._whole(thing) for thing in found]
+
+    def _whole(self, thing: Thing) -> Thing:
+        """The position of which a thing's columns are part, if its other coordinates lie beside them."""
+        leaf = next(leaf for leaf in self.layout.leaves if leaf.columns.stop > thing.columns[0])
+        for size in range(3, len(thing.columns), -1):
+            starts = range(max(leaf.start, max(thing.columns) - size + 1), min(thing.columns) + 1)
+            for columns in (
+                np.arange(start, start + size) for start in starts if start + size <= leaf.columns.stop
+            ):
+                whole = self.body.resting[columns].all() and find_thing(columns, self.body, self.experience)
+                if whole and (np.diff(whole.hand) == 1).all():
+                    return whole
+        return thing
 
     def goals(self, condition: Condition, desire: Desire, things: list[Thing]) -> Point | Margin:
         """A point where one fits: in all that the robot can affect, or else in one position alone."""
         mentioned = np.array(condition.columns, int)
         movable = [thing for thing in things if self.body.affected[thing.columns].any()]
-        limbs = [np.array(g) for g in condition.groups if 1 < len(g) <= 3 and self.body.driven[list(g)].all()]
+        # A limb's coordinates go together, though the survey may have seen an effect on only some.
+        groups = [np.array(group) for group in condition.groups if 1 < len(group) <= 3]
+        limbs = [g for g in groups if self.body.affected[g].any() and not self.body.resting[g].any()]
         whole = [*limbs, *(thing.columns for thing in movable)]
         everything = np.concatenate([mentioned[self.body.affected[mentioned]], *whole])
         everything = np.array(list(dict.fromkeys(everything.tolist())), int)

@@ -31,7 +31,7 @@ class Record:
     def competence(self) -> float:
         """The share of recent tests in which the goal was met."""
         recent = self.tests[-WINDOW // 2 :]
-        return sum(met for _, met, _ in recent) / max(len(recent), 5)
+        return sum(met for _, met, _ in recent) / max(len(recent), 2)
 
     @property
     def ever_met(self) -> bool:

@@ -74,7 +74,7 @@ class Practice:
         if (
             desire
             and self.mind.skills
-            and self.rng.random() < 0.1 + 0.5 * self.mind.record(desire).competence ** 4
+            and self.rng.random() < 0.1 + 0.6 * self.mind.record(desire).competence ** 4
         ):
             yield from self._test(desire)
         while self._steps < EPISODE * self._stride or (desire and desire.hold is None):

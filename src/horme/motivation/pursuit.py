@@ -18,6 +18,8 @@ from horme.skills.things import Hand
 
 HORIZON = 1000  # steps that an attempt lasts, in a world with no known time limit
 
+SETTLE, UNSETTLE = 0.7, 0.9  # distances from a goal, in tolerances
+
 Status = Literal["running", "met", "no plan"]
 
 
@@ -31,6 +33,30 @@ class Plan:
     search: Search | None = None
     feasible: bool = True
     _parameters: Array | None = None
+    _action: Array | None = None
+    _still: Array | None = None  # where the hand keeps still
+
+    def act(self, row: Array, previous: Array, *, eager: bool = False) -> Array:
+        """A thing that is well placed is left as it is: the hand keeps still, and keeps its grip."""
+        point = self.point
+        if (
+            isinstance(self.skill, Control)
+            and point
+            and len(point.hand)
+            and self.search
+            and not (eager or self.skill.actions.choices)
+        ):
+            miss = point.miss(row[point.columns], self.goal)
+            near = miss < (SETTLE if self._still is None else UNSETTLE)
+            if not (near and self.search.holds(row, row[point.columns])):
+                self._still = None
+            elif self._action is not None:
+                hand = Hand(self.search.body, point.hand)
+                self._still = row[point.hand] if self._still is None else self._still
+                action = hand.act(row, previous, self._still) + hand.spare(self._action)
+                return action.clip(-1, 1)
+        self._action = self.skill.act(row, previous, self.goal, eager=eager)
+        return self._action
 
     def update(self, row: Array) -> None:
         if self.search is None or self.point is None:
@@ -144,11 +170,7 @@ class Pursuit:
 
     def act(self, *, eager: bool = False) -> Array:
         """The action code for the latest observation."""
-        return (
-            self.plan.skill.act(self._row, self._previous, self.plan.goal, eager=eager)
-            if self.plan
-            else self._idle
-        )
+        return self.plan.act(self._row, self._previous, eager=eager) if self.plan else self._idle
 
     def outcome(self) -> Outcome:
         """The verdict, if the latest observation is the last."""

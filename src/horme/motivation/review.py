@@ -14,6 +14,7 @@ from horme.skills.things import Hand, Thing
 
 FIRST_REVIEW = 300  # steps of random action before it
 LESSON_EVERY = 25  # steps; up to three times as many for a slow body
+CATCH_UP = 150  # lessons
 ENOUGH_MOVES = 100  # of a thing, before its skill starts to learn
 PATIENCE = 4000  # steps to wait for them
 
@@ -57,7 +58,10 @@ def reflect(mind: Mind, scope: Scope, practised: Control | None) -> None:
     if skills:
         skill = skills[rng.integers(len(skills))]
         if mind.steps % (LESSON_EVERY * min(skill.stride, 3)) == 0:
-            skill.study(mind.experience, mind.body, rng)
+            # A skill that begins late has much experience to catch up on.
+            behind = skill.lessons < min(mind.steps / LESSON_EVERY / 6, CATCH_UP)
+            for _ in range(3 if behind else 1):
+                skill.study(mind.experience, mind.body, rng)
 
 
 def _is_due(mind: Mind, scope: Scope) -> bool:
@@ -67,7 +71,7 @@ def _is_due(mind: Mind, scope: Scope) -> bool:
 
 
 def review(mind: Mind, scope: Scope, rng: np.random.Generator) -> None:
-    mind.body = survey(mind.experience, mind.layout.discrete)
+    mind.body = survey(mind.experience, mind.layout.discrete, mind.body)
     mind.reviewed = mind.steps
     attention = Attention(mind.layout, mind.body, mind.experience, rng)
     subjects = [
@@ -92,7 +96,14 @@ def _attend(mind: Mind, attention: Attention, desire: Desire, stage: Condition) 
     focus = _focus(mind, stage.expanded, is_lasting(desire, stage), attention.things(stage.groups))
     if _waits_for_moves(mind, attention, focus, stage.columns):
         return focus, None
-    return focus, attention.goals(stage, desire, focus.things)
+    goals = attention.goals(stage, desire, focus.things)
+    if (
+        focus.skill
+        and _signature(goals) != _signature(focus.skill.goals)
+        and mind.record(desire).competence > 0.8
+    ):
+        return focus, None  # a skill that works is not given up for a better-looking one
+    return focus, goals
 
 
 def _play(mind: Mind, attention: Attention, name: str, columns: tuple[int, ...]) -> Subject:

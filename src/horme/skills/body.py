@@ -37,7 +37,7 @@ class Body:
         return int(np.clip(STRIDE * np.median(self.spread[columns] / self.pace[columns]), 1, 8))
 
 
-def survey(experience: Experience, discrete: Array) -> Body:
+def survey(experience: Experience, discrete: Array, earlier: Body | None = None) -> Body:
     """Find the body in the experience so far. `discrete` marks the columns that hold whole numbers."""
     rows, steps = experience.rows, thin(experience.steps(), 5 * SAMPLE)
     low, high, spread = rows.min(0), rows.max(0), thin(rows, 5 * SAMPLE).std(0)
@@ -54,12 +54,17 @@ def survey(experience: Experience, discrete: Array) -> Body:
     stirred = np.abs(moves_ago[0]) > STIR * spread
 
     effect, carry, explained = _fit(actions_ago[0], moves_ago[0], moves_ago[1])
-    driven = (explained > 0.3) & ~discrete
-    resting = (stirred.sum(0) < 0.6 * len(blind)) & ~driven
+    often_still = stirred.sum(0) < 0.6 * len(blind)
+    # A thing that the hand carries for part of the time follows the actions too, but less well.
+    driven = (explained > np.where(often_still, 0.7, 0.3)) & ~discrete
+    resting = often_still & ~driven
     # A thing that is pushed moves for several steps; a target that the world redraws jumps in one.
     glides = (moved[1:] & moved[:-1]).sum(0) > 0.3 * moved.sum(0)
     caused = _responds(actions_ago, moves_ago, rows[blind])
+    caused |= _follows(moves_ago[0] - moves_ago[1], caused | driven)
     affected = moved.any(0) & (driven | caused | (resting & (glides | discrete)))
+    if earlier:
+        affected |= earlier.affected  # later experience may show an effect less clearly
     affected[-1] = False  # `terminated` is an outcome, not something to steer
 
     copy = np.ones(len(low), bool)
@@ -99,6 +104,12 @@ def _fit(actions: Array, move: Array, last_move: Array) -> tuple[Array, Array, A
     without = ((move - slope(last_move, move) * last_move) ** 2).sum(0)
     within = ((move - carry * last_move - actions @ effect) ** 2).sum(0)
     return effect, carry, (without - within) / (without + 1e-300)
+
+
+def _follows(bends: Array, leaders: Array) -> Array:
+    """Whether each column changes speed along with a leading one, as a fingertip does with its joint."""
+    bends = bends / (np.linalg.norm(bends, axis=0) + 1e-300)
+    return (np.abs(bends.T @ bends[:, leaders]) > 0.4).any(1) & (len(bends) > 100)
 
 
 def _responds(actions_ago: list[Array], moves_ago: list[Array], rows: Array) -> Array:
