@@ -12,6 +12,10 @@ from ruamel.yaml import YAML
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
+def read_example(name):
+    return YAML(typ="safe").load(EXAMPLES / f"{name}.yaml")
+
+
 def upright(observation, terminated, info):
     return abs(math.atan2(observation[1], observation[0])) < 0.2 and abs(observation[2]) < 1
 
@@ -30,7 +34,7 @@ class Task:
 
     @property
     def purpose(self):
-        return YAML(typ="safe").load(EXAMPLES / f"{self.example}.yaml")
+        return read_example(self.example)
 
     def make(self):
         return gym.make(self.purpose["env"])

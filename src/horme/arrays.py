@@ -1,5 +1,6 @@
 """The array type that every layer shares, and a few operations on it."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,3 +24,16 @@ def thin(items: Array, most: int) -> Array:
     if len(items) <= most:
         return items
     return items[np.sort(np.random.default_rng(0).choice(len(items), most, replace=False))]
+
+
+def fingerprints(table: Array) -> Array:
+    """One 64-bit number for each row of whole numbers; different rows all but never share one."""
+    mixed = table.astype(np.int64).view(np.uint64) + _salts(table.shape[-1])
+    for _ in range(2):
+        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed ^ (mixed >> np.uint64(29))).sum(-1)
+
+
+@cache
+def _salts(count: int) -> Array:
+    return np.random.default_rng(0).integers(2**63, size=count, dtype=np.uint64)

@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,14 +13,17 @@ import numpy as np
 from horme.errors import HormeError
 from horme.memory import folder, packing
 from horme.memory.experience import Experience
-from horme.motivation import review, standing
-from horme.motivation.mind import Mind, Stream
+from horme.motivation import modelling, review, standing
+from horme.motivation.arbitration import Arbiter
+from horme.motivation.life import Life
+from horme.motivation.situation import Situation
+from horme.motivation.mind import Mind, Stream, Working
 from horme.motivation.policy import Policy
 from horme.motivation.practice import Practice
 from horme.motivation.pursuit import Outcome, Pursuit
 from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
 from horme.shell import Budget, every, held_signals, whole
-from horme.world.faults import Sensors
+from horme.world.faults import Mender
 
 if TYPE_CHECKING:
     from horme.trials import Score
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
 
 SAVE_EVERY = 30  # seconds
 REPORT_EVERY = 0.2
+UNPRACTISED = 2**31, 2**32  # seeds that practice never draws
 
 PathLike = str | os.PathLike[str]
 PurposeLike = PathLike | Mapping[str, Any]
@@ -80,39 +85,73 @@ class Robot:
         budget = Budget(steps, minutes)
         if budget.unlimited and not review.wanted(self.scope):
             budget = Budget(standing.FREE_PLAY, None)
-        return self._run(self._practise(until_settled=budget.unlimited), budget, out, progress)
 
-    def _practise(self, *, until_settled: bool) -> Iterator[None]:
-        """The loop. It pauses after each step in the world, where the mind is whole and can be saved."""
+        def is_done() -> bool:
+            return budget.unlimited and standing.is_settled(self.mind, self.scope)
+
+        return self._run(self._loop(Practice, is_done), budget, out, progress)
+
+    def live(
+        self,
+        steps: int | None = None,
+        *,
+        minutes: float | None = None,
+        out: PathLike | None = None,
+        progress: Callable[[Self], object] | None = None,
+    ) -> Self:
+        """Serve all desires, learning all the while, for `steps` or `minutes` or until interrupted.
+
+        The world is reset at the start, and after that only when it ends an episode. See `learn` for the rest.
+        """
+        life = partial(Life, arbitration=self.purpose.arbitration)
+        return self._run(self._loop(life, living=True), Budget(steps, minutes), out, progress)
+
+    def _loop(
+        self,
+        make_agent: Callable[[Situation], Practice | Life],
+        is_done: Callable[[], bool] = lambda: False,
+        *,
+        living: bool = False,
+    ) -> Iterator[None]:
+        """Perceive, choose, act, remember, learn. It pauses after each step, where the mind can be saved."""
         mind, scope, world = self.mind, self.scope, self.world
-        sensors = Sensors(mind.layout)
-        while not (until_settled and standing.is_settled(mind, scope)):
-            practice = Practice(mind, scope, mind.rng(Stream.PRACTICE, mind.resets))
+        mender, mind.working = Mender(mind.layout), Working(living)
+        modelling.remodel(mind, scope)
+        while not is_done():
+            situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
             seed = int(mind.rng(Stream.RESET, mind.resets).integers(2**31))
-            row = sensors.mend(world.reset(seed), mind.steps)
+            situation.observe(mender.mend(world.reset(seed), mind.steps))
             mind.resets += 1
-            if unbroken := sensors.sound:
-                mind.experience.begin(row)
-            practice.observe(row)
-            over = False
-            while not over and (move := practice.choose()):
-                row, terminated, truncated = world.step(move.action)
+            if unbroken := mender.sound:
+                mind.experience.begin(situation.row)
+            agent, over = make_agent(situation), False
+            while not over and (move := agent.choose()):
+                action, broken = situation.take(move.action), situation.avoidances.broken
+                row, terminated, truncated = world.step(action)
                 mind.steps += 1
-                row = sensors.mend(row, mind.steps)
-                if sensors.sound and unbroken:
-                    mind.experience.extend(move.action, row, practice.aim, move.blind)
-                elif sensors.sound:
+                situation.observe(row := mender.mend(row, mind.steps))
+                if mender.sound and unbroken:
+                    mind.experience.extend(action, row, agent.bouts.aim, move.blind and action is move.action)
+                elif mender.sound:
                     mind.experience.begin(row)
-                unbroken = sensors.sound
-                practice.observe(row)
+                unbroken = mender.sound
+                for name in sorted(situation.avoidances.broken - broken):
+                    mind.diary.broke(mind.steps, name)
                 if over := terminated or truncated:
-                    practice.finish()
-                review.reflect(mind, scope, practice.skill)
+                    agent.finish()
+                modelling.reflect(situation, agent.bouts.skill)
                 yield
 
     def pursue(self, goal: str | None = None, /, **variables: Any) -> Policy:
-        """A policy for one episode, for a desire's name or any condition. Unset variables are drawn."""
-        return self._policy(self._desire(goal, variables), variables, self._draws)
+        """A policy for one episode: for a desire's name or any condition or, given none, for all desires.
+
+        Variables that are not given are drawn.
+        """
+        if goal is None and not variables:
+            situation = Situation(self.mind, self.scope, self._draws, learning=False)
+            return Policy(situation, Arbiter(situation, self.purpose.arbitration))
+        pursuit = self._pursuit(self._desire(goal, variables), variables, self._draws)
+        return Policy(pursuit.situation, pursuit)
 
     def do(
         self, goal: str, variables: Mapping[str, Any] | None = None, *, video: PathLike | None = None
@@ -121,12 +160,11 @@ class Robot:
         from horme.trials import attempt
         from horme.world.video import record
 
-        desire = self._desire(goal, variables or {})
         rng = self._draws
-        policy = self._policy(desire, variables or {}, rng)
+        pursuit = self._pursuit(self._desire(goal, variables or {}), variables or {}, rng)
         with ExitStack() as stack:
             watch = stack.enter_context(record(video, self.world)) if video else lambda: None
-            return attempt(self.world, policy, desire.hold, int(rng.integers(2**31, 2**32)), watch)
+            return attempt(self.world, pursuit, int(rng.integers(*UNPRACTISED)), watch)
 
     def evaluate(
         self, episodes: int = 100, *, progress: Callable[[], object] = lambda: None
@@ -141,11 +179,7 @@ class Robot:
         for desire in review.wanted(self.scope):
             rng, outcomes = self.mind.rng(Stream.EVALUATION), []
             for _ in range(whole("episodes", episodes, 1)):
-                # Practice draws its seeds from below 2**31, so these episodes are new to the robot.
-                seed = int(rng.integers(2**31, 2**32))
-                outcomes.append(
-                    attempt(self.world, self._policy(desire, {}, rng), desire.hold, seed, lambda: None)
-                )
+                outcomes.append(attempt(self.world, self._pursuit(desire, {}, rng), int(rng.integers(*UNPRACTISED))))
                 progress()
             scores[desire.name] = score(outcomes)
         return scores
@@ -153,6 +187,12 @@ class Robot:
     def standing(self) -> dict[str, standing.Standing]:
         """How each mission and need stands, by the self-tests made in practice."""
         return {desire.name: standing.standing(self.mind, desire) for desire in review.wanted(self.scope)}
+
+    def account(self) -> dict[str, Any]:
+        """What the robot has learned, and why it chose as it did, as plain data. It needs no world."""
+        from horme.account import account
+
+        return account(self.mind, self.scope)
 
     @property
     def steps(self) -> int:
@@ -215,6 +255,7 @@ class Robot:
         with held_signals() as signals, ExitStack() as stack:
             # The matrices are small: more threads would spend more CPU time and save none.
             stack.enter_context(threadpool_limits(1))
+            stack.callback(setattr, self.mind, "working", Working())
             if out is not None:
                 stack.enter_context(folder.lock(out))
                 stack.push(lambda error, *_: self.save(out) if self.steps or not error else None)
@@ -250,8 +291,6 @@ class Robot:
         return self.mind.rng(Stream.REQUEST, next(self._requests))
 
     def _desire(self, goal: str | None, variables: Mapping[str, Any]) -> Desire:
-        if goal is None and (desires := review.wanted(self.scope)):
-            goal = desires[0].name
         if not isinstance(goal, str):
             raise HormeError(f"The goal is {goal!r}. Give a desire's name or a condition, as text.")
         desire = self.scope.goal(goal, variables)
@@ -261,10 +300,9 @@ class Robot:
             )
         return desire
 
-    def _policy(self, desire: Desire, given: Mapping[str, Any], rng: np.random.Generator) -> Policy:
-        return Policy(
-            self.mind, Pursuit(self.mind, desire, desire.draw(rng, self.mind.experience.rows, given))
-        )
+    def _pursuit(self, desire: Desire, given: Mapping[str, Any], rng: np.random.Generator) -> Pursuit:
+        situation = Situation(self.mind, self.scope, rng, learning=False)
+        return Pursuit(situation, desire, desire.draw(rng, self.mind.experience.rows, given))
 
 
 def load(

@@ -7,7 +7,7 @@ import numpy as np
 
 from horme.motivation.competence import interval
 from horme.motivation.policy import Policy
-from horme.motivation.pursuit import HORIZON, Outcome
+from horme.motivation.pursuit import HORIZON, Outcome, Pursuit
 from horme.world.gym import World
 
 WATCH = 100  # steps for which a met goal is watched, in a world with no known time limit
@@ -24,18 +24,17 @@ class Score(TypedDict):
     steps: float | None  # the median until it was met
 
 
-def attempt(
-    world: World, policy: Policy, hold: int | None, seed: int, watch: Callable[[], object]
-) -> Outcome:
+def attempt(world: World, pursuit: Pursuit, seed: int, watch: Callable[[], object] = lambda: None) -> Outcome:
     """Run one episode. `watch` is called after the reset and after each step."""
+    policy, hold = Policy(pursuit.situation, pursuit), pursuit.desire.hold
     row, over, steps = world.reset(seed), False, 0
     end = world.time_limit or HORIZON + (hold or 0)
     while True:
         policy.observe(row)
         watch()
         if over or steps >= end:
-            return policy.outcome()
-        if policy.status == "met" and not world.time_limit:
+            return pursuit.outcome()
+        if not world.time_limit and policy.status == "met":
             end = min(end, steps + WATCH)
         row, terminated, truncated = world.step(policy.act())
         over, steps = terminated or truncated, steps + 1

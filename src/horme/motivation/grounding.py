@@ -3,6 +3,7 @@
 The search asks only for the condition's margin, so it works however the condition is written.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ class Search:
     columns: Array
     body: Body
     layout: Layout
+    forbidden: Callable[[Array], Array] | None = None  # a margin that the goal must keep below zero
 
     def ground(self, row: Array, landmarks: Array, depth: Array) -> tuple[Array, bool]:
         """A goal near both `row` and a landmark, `depth` inside the condition; and whether it meets it."""
@@ -147,4 +149,5 @@ class Search:
     def _margins(self, row: Array, options: Array) -> Array:
         rows = np.repeat(row[None], len(options), 0)
         rows[:, self.columns] = options
-        return self.condition.margin(rows, None, self.variables)
+        margins = self.condition.margin(rows, None, self.variables)
+        return np.minimum(margins, -self.forbidden(rows)) if self.forbidden else margins

@@ -8,6 +8,12 @@ import numpy as np
 
 from horme.memory.experience import Experience
 from horme.motivation.competence import Record
+from horme.motivation.diary import Diary
+from horme.motivation.novelty import Novelty
+from horme.skills.atlas import Atlas
+from horme.skills.foresight import Foresight
+from horme.skills.operators.planner import Planner
+from horme.skills.operators.rules import Rules
 from horme.purpose import Desire, Scope
 from horme.skills.body import Body
 from horme.skills.control import Control
@@ -15,6 +21,8 @@ from horme.skills.goals import Margin, Point
 from horme.skills.things import Thing
 from horme.world.actions import Actions
 from horme.world.layout import Layout
+
+DEPTH = 300  # steps beyond the remembered states that a plan looks
 
 
 class Stream(IntEnum):
@@ -40,6 +48,27 @@ class Focus:
 
 
 @dataclass
+class Working:
+    """What is worked out from the rest of the mind and the purpose, and so is never saved."""
+
+    living: bool = False
+    planner: Planner | None = None
+    novelty: Novelty | None = None
+    modelled: int = 0  # the step at which those two were made
+    is_stale: bool = False  # something has surprised them since
+    is_exhausted: bool = False  # no untested precondition is within reach
+    testing: bool = False  # the latest action tested one
+    gauges: list[Any] | None = None
+    utilities: dict[str, float] = field(default_factory=dict)
+    atlases: dict[bytes, Atlas] = field(default_factory=dict)
+    watches: dict[tuple[int, ...], Any] = field(default_factory=dict)
+
+    def forget(self) -> None:
+        """Drop what newer experience may have put out of date."""
+        self.gauges, self.utilities, self.atlases, self.watches = None, {}, {}, {}
+
+
+@dataclass
 class Mind:
     layout: Layout
     actions: Actions
@@ -52,10 +81,13 @@ class Mind:
     reviewed: int = 0  # the step of the last review
     body: Body | None = None
     foci: list[Focus] = field(default_factory=list)
-    pokes: dict[str, list[int]] = field(
-        default_factory=dict
-    )  # for each way to poke: steps, steps with an effect
+    pokes: dict[str, list[int]] = field(default_factory=dict)  # by way to poke: steps, and those with effect
     records: dict[str, Record] = field(default_factory=dict)  # by `Desire.key`
+    foresight: Foresight | None = None
+    discrete: bool | None = None  # whether operators suit the world; None while that is unclear
+    discovery: float = 0.5  # the share of recent tests of an operator that showed something new
+    diary: Diary = field(default_factory=Diary)
+    working: Working = field(default_factory=Working)
 
     @property
     def skills(self) -> list[Control]:
@@ -74,10 +106,19 @@ class Mind:
             self.records[desire.key] = Record(began=self.steps)
         return self.records[desire.key]
 
+    def settled_planner(self, scope: Scope) -> Planner | None:
+        """A planner on all experience, for use while no more is being gathered."""
+        if self.discrete and not self.working.planner and len(self.experience.steps()):
+            self.working.planner = Planner(Rules(self.layout, self.actions, self.experience, scope.features), DEPTH)
+        return self.working.planner
+
     def to_tree(self) -> dict[str, Any]:
         skills = self.skills
         numbers = {id(skill): number for number, skill in enumerate(skills)}
-        return _fields(self) | {
+        saved = {name: part for name, part in _fields(self).items() if name != "working"}
+        return saved | {
+            "foresight": self.foresight and _fields(self.foresight),
+            "diary": _fields(self.diary),
             "layout": self.layout.to_json(),
             "actions": self.actions.to_json(),
             "experience": self.experience.to_tree(),
@@ -104,6 +145,8 @@ class Mind:
         ]
         tree["experience"] = Experience.from_tree(tree["experience"])
         tree["body"] = tree["body"] and Body(**tree["body"])
+        tree["foresight"] = tree["foresight"] and Foresight(**tree["foresight"])
+        tree["diary"] = Diary(**tree["diary"])
         tree["records"] = {key: Record(**record) for key, record in tree["records"].items()}
         tree["foci"] = [
             Focus(

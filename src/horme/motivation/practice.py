@@ -1,231 +1,70 @@
-"""One episode of practice: a self-test, or bouts in which the robot babbles, pokes or tries a goal."""
+"""One episode of practice: perhaps a self-test, and then bouts, with the gauges kept from running out."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from horme.motivation.bouts import Bouts, Move, Moves
+from horme.motivation.pursuit import HORIZON, Pursuit
+from horme.motivation.situation import Situation
+from horme.motivation.urgency import Refill, Urgency
+from horme.purpose import Desire
 
-import numpy as np
-
-from horme.arrays import Array
-from horme.motivation import review
-from horme.motivation.mind import Focus, Mind
-from horme.motivation.pursuit import HORIZON, Plan, Pursuit
-from horme.purpose import Desire, Scope
-from horme.skills.control import Control
-from horme.skills.goals import Point
-from horme.skills.things import Hand, Thing
-
-# Durations are in strides, the unit of skill time.
-BOUT = 60
-EPISODE = 150
-LONGEST_HOLD = 16
-KEPT = 15
-NOISE = 0.2
-WHIM = 0.05
-POKED = 700  # strides of effect after which poking is down to its least share
-FRONTIER = 0.3
-LEAD_IN = 0.3
-
-
-class Move(NamedTuple):
-    action: Array
-    blind: bool = False
-
-
-Moves = Iterator[Move]
+EPISODE = 150  # strides
 
 
 class Practice:
-    """Call `observe` with every observation, and `choose` for every action until it gives None."""
-
-    def __init__(self, mind: Mind, scope: Scope, rng: np.random.Generator) -> None:
-        self.mind, self.scope, self.rng = mind, scope, rng
-        self.aim: Array | None = None  # a row that holds the present goal, and NaN elsewhere
-        self.skill: Control | None = None  # the one being practised
-        self._steps = -1
-        self._row: Array = np.empty(0)
-        self._pursuit: Pursuit | None = None
-        self._testing = False
+    def __init__(self, situation: Situation) -> None:
+        self._situation, self._mind = situation, situation.mind
+        self.bouts = Bouts(situation)
+        self._urgency = Urgency(situation)
+        self._refill: Refill | None = None
+        self._test: Pursuit | None = None
         self._longest = HORIZON
         self._moves = self._episode()
 
-    def observe(self, row: Array) -> None:
-        self._steps += 1
-        self._previous, self._row = self._row if self._steps else row, row
-        if self._pursuit:
-            self._pursuit.observe(row)
-
     def choose(self) -> Move | None:
-        if self._steps < self._longest:
-            return next(self._moves, None)
-        self.finish()
-        return None
+        """The move for the latest observation, or None to end the episode."""
+        if self._situation.step >= self._longest:
+            self.finish()
+            return None
+        if not self._refill and not self._test and (refill := self._urgency.refill()):
+            self._refill, self._moves = refill, self._bouts(self.bouts.pick_desire())
+        if self._refill and (action := self._refill.act()) is not None:
+            self.bouts.aim = None
+            return Move(action)
+        self._refill = None
+        return next(self._moves, None)
 
     def finish(self) -> None:
         """Record the self-test, if one is under way and has run its course."""
-        if self._testing and self._pursuit:
-            outcome = self._pursuit.outcome()
-            self.mind.record(self._pursuit.desire).add(self.mind.steps, outcome.met, outcome.kept)
-        self._testing = False
+        if test := self._test:
+            test.observe()
+            outcome = test.outcome()
+            self._mind.record(test.desire).add(self._mind.steps, outcome.met, outcome.kept)
+        self._test = None
 
     def _episode(self) -> Moves:
-        if desire := self._pick_desire():
-            lasting = desire.hold is None and self.mind.time_limit
+        if desire := self.bouts.pick_desire():
+            lasting = desire.hold is None and self._mind.time_limit
             self._longest = lasting or HORIZON + (desire.hold or 0)
-        if (
-            desire
-            and self.mind.skills
-            and self.rng.random() < 0.1 + 0.6 * self.mind.record(desire).competence ** 4
-        ):
-            yield from self._test(desire)
-        while self._steps < EPISODE * self._stride or (desire and desire.hold is None):
-            began = self._steps
-            yield from self._bout(desire)
-            if self._steps == began:
-                yield from self._babble(1)
-            desire = self._pick_desire()
+            if self._situation.rng.random() < self._testing(desire):
+                self._test = test = self.bouts.pursue(desire)
+                while not self.bouts.is_held(test) and not (self._situation.planner and test.obstacle()):
+                    yield Move(test.act())
+                self.finish()
+        yield from self._bouts(desire)
 
-    def _pick_desire(self) -> Desire | None:
-        """The less competent the robot is at a desire, the more it practises it."""
-        if not (desires := review.wanted(self.scope)):
-            return None
-        return desires[self._pick([1.1 - self.mind.record(desire).competence for desire in desires])]
+    def _testing(self, desire: Desire) -> float:
+        """The share of episodes that begin with a self-test. It rises as there is less else to learn."""
+        mind = self._mind
+        if self._situation.planner and (mind.working.is_exhausted or mind.discovery < 0.05):
+            return 0.8
+        return 0.1 + 0.6 * mind.record(desire).competence ** 4 if mind.skills or self._situation.planner else 0
 
-    def _test(self, desire: Desire) -> Moves:
-        pursuit = self._pursue(desire)
-        self._testing = True
-        while desire.hold is None or pursuit.held < desire.hold + KEPT * self._stride:
-            self._note(pursuit.plan)
-            yield Move(pursuit.act())
-        self.finish()
-
-    def _bout(self, desire: Desire | None) -> Moves:
-        mind, rng = self.mind, self.rng
-        self._pursuit = self.aim = None
-        if not mind.body:
-            yield from self._babble(10, longest=4 if mind.steps < review.FIRST_REVIEW else LONGEST_HOLD)
-            return
-        foci = [focus for focus in self._foci(desire) if focus]
-        if not foci:
-            yield from self._babble(10)
-            return
-        focus = foci[self._pick([1 if f.skill or f.things else 0.01 for f in foci])]
-        self.skill = skill = focus.skill
-        pursuit = self._pursue(desire) if desire and skill else None
-        if not skill or not skill.lessons or rng.random() < self._exploring(focus, skill):
-            yield from self._explore(focus, 50)
-            return
-        if focus.things and rng.random() < LEAD_IN:
-            yield from self._explore(focus, int(rng.integers(6, 16)))
-        if isinstance(point := skill.goals, Point) and (not pursuit or rng.random() < FRONTIER):
-            self._pursuit = None
-            yield from self._visit(skill, point)
-            yield from self._explore(focus, int(rng.integers(1, 17)))
-        elif pursuit:
-            hold = pursuit.desire.hold
-            end = np.inf if hold is None else self._steps + hold + BOUT * skill.stride * len(foci)
-            while self._steps < end and (hold is None or pursuit.held < hold + KEPT * skill.stride):
-                self._note(pursuit.plan)
-                yield from self._noisily(pursuit.act(eager=True))
-
-    def _foci(self, desire: Desire | None) -> list[Focus | None]:
-        if not desire:
-            return review.foci(self.mind, self.scope)
-        return [self.mind.focus(stage.expanded, review.is_lasting(desire, stage)) for stage in desire.stages]
-
-    def _exploring(self, focus: Focus, skill: Control) -> float:
-        """The share of bouts that explore with no goal. It falls as experience of effects grows."""
-        if isinstance(skill.goals, Point) and len(skill.goals.hand):
-            effects = sum(self._tally(thing, way)[1] for thing in focus.things for way in ("grab", "shove"))
-            return max(0.1, 1 - effects / (POKED * skill.stride))
-        return max(0.05, 0.5 - self.mind.steps / (4000 * skill.stride))
-
-    def _visit(self, skill: Control, point: Point) -> Moves:
-        """Head for a place that has seldom been reached."""
-        goal = point.landmarks[self._pick(1 / point.visits)]
-        self._note(Plan(skill, goal, point))
-        for _ in range(BOUT):
-            if point.miss(self._row[point.columns], goal) <= 1:
+    def _bouts(self, desire: Desire | None) -> Moves:
+        situation, mind = self._situation, self._mind
+        while situation.step < self._length() or (desire and desire.hold is None):
+            yield from self.bouts.one(desire)
+            desire = self.bouts.pick_desire()
+            if situation.planner and mind.working.is_exhausted and mind.working.planner and situation.step >= EPISODE:
                 return
-            yield from self._noisily(skill.act(self._row, self._previous, goal, eager=True))
 
-    def _noisily(self, action: Array) -> Moves:
-        if self.rng.random() < WHIM * (2 if self.mind.actions.choices else 1):
-            action = self._random_action()
-        elif not self.mind.actions.choices:
-            action = np.clip(action + self.rng.normal(0, NOISE, action.shape), -1, 1)
-        yield from [Move(action)] * self._stride
-
-    def _explore(self, focus: Focus, strides: int) -> Moves:
-        """Poke the things in focus, in the ways that have had most effect, or babble if there are none."""
-        if not focus.things:
-            yield from self._babble(strides)
-            return
-        end = self._steps + strides * self._stride
-        ways = [(thing, way) for thing in focus.things for way in ("grab", "shove")]
-        while self._steps < end:
-            tallies = [self._tally(thing, way) for thing, way in ways]
-            chosen = self._pick([(effects + 5) / (steps + 50) for steps, effects in tallies])
-            thing, way = ways[chosen]
-            assert self.mind.body
-            hand = Hand(self.mind.body, thing.hand)
-            for action in self._poke(hand, thing, way):
-                self._note(self._pursuit.plan if self._pursuit else None)
-                yield Move(action)
-                tallies[chosen][0] += 1
-                tallies[chosen][1] += int(thing.moved(self._previous, self._row, hand.length))
-                if self._steps >= end:
-                    return
-
-    def _poke(self, hand: Hand, thing: Thing, way: str) -> Iterator[Array]:
-        """Come from some side. Then close in, change the spare actions and move away; or push through."""
-        rng, size = self.rng, len(thing.columns)
-        side, aim, away = rng.normal(0, hand.length * np.array([[0.8], [0.3], [0.6]]), (3, size))
-        before, after = (hand.spare(np.sign(self._random_action())) for _ in range(2))
-        if way == "grab":
-            phases = [(5, side, before), (4, aim, before), (3, aim, after), (5, None, after)]
-        else:
-            side *= 1.2 * hand.length / np.linalg.norm(side)
-            phases = [(4, side, before), (int(rng.integers(3, 8)), aim - rng.uniform(0, 0.7) * side, before)]
-        for strides, offset, spare in phases:
-            for _ in range(strides * hand.stride):
-                goal = (
-                    self._row[thing.hand] + away / hand.stride
-                    if offset is None
-                    else self._row[thing.columns] + offset
-                )
-                action = hand.act(self._row, self._previous, goal) + spare
-                yield self.mind.actions.nearest(action + rng.normal(0, 0.1, len(action)))
-
-    def _babble(self, strides: int, longest: int = LONGEST_HOLD) -> Moves:
-        """Random actions, each held for a random time, as in Dabney et al. (2021)."""
-        end = self._steps + strides * self._stride
-        while self._steps < end:
-            hold = int((longest * self._stride + 1) ** self.rng.random())
-            yield from [Move(self._random_action(), blind=True)] * hold
-
-    def _random_action(self) -> Array:
-        return self.mind.actions.nearest(self.rng.normal(0, 1, self.mind.actions.size))
-
-    def _pursue(self, desire: Desire) -> Pursuit:
-        self._pursuit = Pursuit(self.mind, desire, desire.draw(self.rng, self.mind.experience.rows))
-        self._pursuit.observe(self._row)
-        return self._pursuit
-
-    def _note(self, plan: Plan | None) -> None:
-        """Remember which skill is at work, and towards what."""
-        self.aim = None
-        if plan and isinstance(plan.skill, Control):
-            self.skill = plan.skill
-        if plan and plan.point:
-            self.aim = np.full(len(self._row), np.nan)
-            self.aim[plan.point.columns] = plan.goal
-
-    def _tally(self, thing: Thing, way: str) -> list[int]:
-        return self.mind.pokes.setdefault(f"{way} {thing.columns.tolist()}", [0, 0])
-
-    def _pick(self, weights: Array | list[float]) -> int:
-        return int(self.rng.choice(len(weights), p=np.divide(weights, np.sum(weights))))
-
-    @property
-    def _stride(self) -> int:
-        return self.skill.stride if self.skill else 1
+    def _length(self) -> int:
+        return HORIZON if self._situation.planner and self._mind.discovery > 0.05 else EPISODE * self.bouts.stride

@@ -9,6 +9,7 @@ from horme.motivation.mind import Focus, Mind, Stream
 from horme.purpose import Condition, Desire, Scope
 from horme.skills.body import survey
 from horme.skills.control import Control
+from horme.skills.foresight import learn_foresight
 from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand, Thing
 
@@ -23,7 +24,7 @@ Subject = tuple[Focus, Point | Margin | None]
 
 def wanted(scope: Scope) -> list[Desire]:
     """The desires that practice serves."""
-    return [desire for desire in scope.desires.values() if desire.role != "avoid"]
+    return [desire for desire in scope.desires.values() if desire.is_sought]
 
 
 def is_lasting(desire: Desire, stage: Condition) -> bool:
@@ -65,14 +66,16 @@ def reflect(mind: Mind, scope: Scope, practised: Control | None) -> None:
 
 
 def _is_due(mind: Mind, scope: Scope) -> bool:
-    if mind.steps < FIRST_REVIEW or not mind.experience.blind.any():
+    if mind.experience.blind.sum() < FIRST_REVIEW * 0.8:
         return False
     return mind.steps >= mind.reviewed + np.clip(mind.reviewed // 3, 200, 10_000) or None in foci(mind, scope)
 
 
 def review(mind: Mind, scope: Scope, rng: np.random.Generator) -> None:
     mind.body = survey(mind.experience, mind.layout.discrete, mind.body)
+    mind.foresight = learn_foresight(mind.experience, mind.body, mind.layout.discrete)
     mind.reviewed = mind.steps
+    mind.working.forget()
     attention = Attention(mind.layout, mind.body, mind.experience, rng)
     subjects = [
         _attend(mind, attention, desire, stage) for desire in wanted(scope) for stage in desire.stages

@@ -82,6 +82,12 @@ class Desire:
     variables: dict[str, Variable]
 
     @cached_property
+    def is_sought(self) -> bool:
+        """Whether the robot should bring it about. One with a fixed negative utility is only a cost."""
+        is_fixed = not self.utility.columns and not self.utility.variables
+        return self.role != "avoid" and not (is_fixed and self.utility.value(np.zeros((1, 0)))[0] < 0)
+
+    @cached_property
     def key(self) -> str:
         """Equal for desires that ask for the same thing, whatever their names and weights."""
         ranges = {

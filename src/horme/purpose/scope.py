@@ -32,6 +32,7 @@ class Scope:
         desires: Mapping[str, DesireSpec],
     ) -> None:
         self.layout = layout
+        self._negations: dict[str, Condition] = {}
         self._names = Names(layout.leaves, layout.skipped)
         for name, source in features.items():
             with located(source.where):
@@ -64,6 +65,11 @@ class Scope:
     def condition(self, text: str, shapes: Shapes | None = None) -> Condition:
         """Compile a condition. Its variables hide features of the same name, so any `expanded` text fits."""
         return self._condition(Source(text, f"condition {quoted(text)}"), shapes or {})
+
+    def negated(self, condition: Condition) -> Condition:
+        if (text := f"not ({condition.expanded})") not in self._negations:
+            self._negations[text] = self.condition(text, condition.variables)
+        return self._negations[text]
 
     def _feature(self, source: Source) -> Term:
         with located(source.where):

@@ -9,8 +9,8 @@ import numpy as np
 from horme.arrays import Array, gather
 from horme.memory.experience import Experience
 from horme.skills.body import Body
-from horme.skills.goals import WORST, Margin, Point
-from horme.skills.network import best_choice, forward, new_net, rescale_inputs, steer
+from horme.skills.goals import FLAT, WORST, Margin, Point
+from horme.skills.network import best_choice, forward, new_net, rescale_inputs, steer, value
 from horme.skills.things import is_move
 from horme.world.actions import Actions
 from horme.world.layout import Layout
@@ -48,6 +48,14 @@ class Control:
                 forward(self.nets["critic" if eager else "performer"], x, bounded=True)[1:], choices
             )
         return np.tanh(steer(self.nets["actor" if eager else "performer"], x, axes))
+
+    def steps(self, row: Array, previous: Array, goal: Array) -> float:
+        """The steps to the goal, from the critic's estimate of the cost that is still to come."""
+        now = row[None], previous[None], goal[None]
+        action = self.act(row, previous, goal)[None]
+        to_come = -value(self.nets["target"], *self._inputs(*now), action, self.actions.choices)[0]
+        each = max((self.goals.judge(*now)[1][0] + FLAT) / 2, FLAT)
+        return self.stride * float(np.log1p(-np.clip(to_come * (1 - DISCOUNT) / each, 0.04, 0.98)) / np.log(DISCOUNT))
 
     def calibrate(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
         """Scale the inputs to the experience so far, without changing what the networks compute."""

@@ -10,6 +10,7 @@ from horme.arrays import Array
 
 Net = list[Any]
 WIDTH = 128
+FREE = 0.7  # the weight of the action as such, against its parts along the goal's directions
 
 
 def new_net(rng: np.random.Generator, inputs: int, hidden: int, outputs: int) -> Net:
@@ -34,6 +35,16 @@ def steer(actor: Net, x: Any, axes: Any, *, xp: ModuleType = np) -> Any:
     """An action before squashing: a free part, plus a part along each of `axes` [..., k, action size]."""
     out, size = forward(actor, x, xp), axes.shape[-1]
     return out[..., :size] + (out[..., size:, None] * axes).sum(-2)
+
+
+def value(critic: Net, x: Any, axes: Any, action: Any, choices: tuple[int, ...], xp: ModuleType = np) -> Any:
+    """What the critic makes of an action. For discrete ones it has an output for each choice."""
+    if not choices:
+        along = (axes * action[..., None, :]).sum(-1)
+        return forward(critic, xp.concatenate([x, FREE * action, 2 * along], -1), xp, bounded=True)[..., 0]
+    out = forward(critic, x, xp, bounded=True)
+    advantage = out[..., 1:] - out[..., 1:].mean(-1, keepdims=True)
+    return out[..., 0] + (advantage * action).sum(-1) / len(choices)
 
 
 def best_choice(values: Any, choices: tuple[int, ...], xp: ModuleType = np) -> Any:

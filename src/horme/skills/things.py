@@ -39,6 +39,9 @@ class Hand:
         move = (1 - 0.85 * carry) * (goal - here) - carry * (here - previous[self.columns])
         return np.clip(move @ self.inverse, -1, 1)
 
+    def steps(self, row: Array, previous: Array, goal: Array) -> float:
+        return 1 + 2 * self.stride * float(norm(goal - row[self.columns])) / self.length
+
     def spare(self, action: Array) -> Array:
         """The part of an action that leaves the hand where it is, such as closing a gripper."""
         return action - action @ self.body.effect[:, self.columns] @ self.inverse

@@ -10,12 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from horme.skills import network
 from horme.skills.network import Net, best_choice, forward, steer
 
 RATE = 2e-3
 TARGET_RATE = 0.04
 PERFORMER_RATE = 0.003
-FREE = 0.7  # the weight of the action as such, against its parts along the goal's directions
 EFFORT = 0.05
 
 Nets = dict[str, Any]
@@ -47,15 +47,7 @@ def _rounds(nets: Nets, pairs: tuple[Any, ...], choices: tuple[int, ...]) -> Net
 
 def _round(nets: Nets, pair: tuple[Any, ...], choices: tuple[int, ...]) -> Nets:
     def value(critic: Net, seen: Any, action: Any) -> Any:
-        x, axes = seen
-        if not choices:
-            along = (axes * action[..., None, :]).sum(-1)
-            return forward(critic, jnp.concatenate([x, FREE * action, 2 * along], -1), jnp, bounded=True)[
-                ..., 0
-            ]
-        out = forward(critic, x, jnp, bounded=True)
-        advantage = out[..., 1:] - out[..., 1:].mean(-1, keepdims=True)
-        return out[..., 0] + (advantage * action).sum(-1) / len(choices)
+        return network.value(critic, seen[0], seen[1], action, choices, jnp)
 
     def critic_loss(critic: Net, x: Any, action: Any, target: Any) -> Any:
         return optax.huber_loss(value(critic, x, action), target).mean()

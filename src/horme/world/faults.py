@@ -13,7 +13,7 @@ LONGEST_FAULT = 100  # observations in a row
 log = logging.getLogger("horme")
 
 
-class Sensors:
+class Mender:
     """Stands each faulty sensor's last good reading in for it, so that the robot can go on acting."""
 
     def __init__(self, layout: Layout) -> None:

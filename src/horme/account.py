@@ -1,0 +1,63 @@
+"""What a memory holds, as plain data: its skills, its recent choices, and what stands in its way."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from horme.motivation.conflicts import conflicts
+from horme.motivation.contexts import find_contexts
+from horme.motivation.mind import Mind
+from horme.motivation.review import wanted
+from horme.motivation.standing import standing
+from horme.purpose import Scope
+from horme.skills.control import Control
+from horme.skills.goals import Point
+from horme.skills.operators.wording import operators
+
+
+def account(mind: Mind, scope: Scope) -> dict[str, Any]:
+    planner, has_lived = mind.settled_planner(scope), len(mind.experience.steps()) > 0
+    signals = np.flatnonzero(planner.rules.sensors.signal).tolist() if planner else []
+    contexts = find_contexts(mind.experience, scope, mind.actions, signals) if has_lived else []
+    return {
+        "world": mind.world,
+        "steps": mind.steps,
+        "resets": mind.resets,
+        "desires": {desire.name: standing(mind, desire) for desire in wanted(scope)},
+        "violations": violations(mind, scope),
+        "conflicts": conflicts(scope, mind.experience.rows) if has_lived else [],
+        "operators": operators(planner.rules) if planner else [],
+        "skills": [] if planner else [_skill(mind, scope, skill) for skill in mind.skills],
+        "contexts": list(map(asdict, contexts)),
+        "choices": mind.diary.choices,
+        "recent_choices": mind.diary.recent,
+    }
+
+
+def violations(mind: Mind, scope: Scope) -> dict[str, dict[str, int | None]]:
+    """For each avoidance, how often practice or life has entered it, and the step at which it last did."""
+    names = [name for name, desire in scope.desires.items() if desire.role == "avoid"]
+    counts = {name: mind.diary.violations.get(name) for name in names}
+    return {name: {"times": c[0] if c else 0, "last_step": c[1] if c else None} for name, c in counts.items()}
+
+
+def _skill(mind: Mind, scope: Scope, skill: Control) -> dict[str, Any]:
+    served = {focus.condition for focus in mind.foci if focus.skill is skill}
+    facts = {
+        "serves": [d.name for d in wanted(scope) if served & {stage.expanded for stage in d.stages}],
+        "lessons": skill.lessons,
+    }
+    if not isinstance(goals := skill.goals, Point):
+        return facts | {"achieves": goals.condition.expanded, "by_moving": None, "range": None}
+    reached = goals.landmarks.min(0).tolist(), goals.landmarks.max(0).tolist()
+    return facts | {
+        "achieves": f"{_name(scope, goals.columns.tolist())} at a given value",
+        "by_moving": _name(scope, goals.hand.tolist()) if len(goals.hand) else None,
+        "range": dict(zip(("low", "high"), reached, strict=True)),
+    }
+
+
+def _name(scope: Scope, columns: list[int]) -> str:
+    named = (name for name, feature in scope.features.items() if list(feature.columns) == sorted(columns))
+    return next(named, ", ".join(scope.layout.names[column] for column in columns))

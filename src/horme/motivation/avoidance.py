@@ -1,0 +1,77 @@
+"""The purpose's avoidances through one episode: which bind now, and which steps would break them."""
+
+import itertools
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.motivation.appraisal import holds
+from horme.motivation.tracking import Tracker
+from horme.purpose import Choice, Desire, Scope
+
+MOST_VALUES = 64
+
+
+def every_value(desire: Desire, remembered: Array) -> list[dict[str, Array]]:
+    """An avoidance holds for every value of its variables: all of a list, and a fixed sample of a range."""
+    variables = desire.variables
+    if all(isinstance(variable, Choice) for variable in variables.values()):
+        options = itertools.product(*(v.values for v in variables.values() if isinstance(v, Choice)))
+        return [dict(zip(variables, values, strict=True)) for values in options]
+    rng = np.random.default_rng(0)
+    return [desire.draw(rng, remembered) for _ in range(MOST_VALUES)]
+
+
+class Avoidances:
+    def __init__(self, scope: Scope, remembered: Array) -> None:
+        desires = [desire for desire in scope.desires.values() if desire.role == "avoid"]
+        self._trackers = [Tracker(desire, values) for desire in desires for values in every_value(desire, remembered)]
+        conditions = [part for desire in desires for part in (desire.stages[-1], desire.when) if part]
+        self.columns = frozenset(column for condition in conditions for column in condition.columns)
+        self.binding: tuple[int, ...] = ()
+        self.broken: set[str] = set()  # by the latest observation
+
+    def observe(self, row: Array, previous: Array) -> None:
+        for tracker in self._trackers:
+            tracker.observe(row, previous)
+        self.broken = {tracker.desire.name for tracker in self._trackers if tracker.met and tracker.active}
+        # One that must be true for some steps binds when a step more would do it.
+        self.binding = tuple(
+            number
+            for number, t in enumerate(self._trackers)
+            if t.awake and t.stage == len(t.desire.stages) - 1 and t.held >= (t.desire.hold or 1) - 1
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return [self._trackers[number].desire.name for number in self.binding]
+
+    def gravity(self, rows: Array, previous: Array) -> Array:
+        """[n, binding]: how bad each violation is, and zero where there is none."""
+        gravity = np.zeros((len(rows), len(self.binding)))
+        for i, number in enumerate(self.binding):
+            tracker = self._trackers[number]
+            at = np.flatnonzero(holds(tracker.desire, rows, previous, tracker.variables))
+            gravity[at, i] = _weight(tracker, rows[at], previous[at])
+        return gravity
+
+    def weights(self, row: Array, previous: Array) -> Array:
+        """[binding]: how bad each violation would be now."""
+        return np.concatenate([_weight(self._trackers[n], row[None], previous[None]) for n in self.binding])
+
+    def margins(self, rows: Array, previous: Array) -> Array:
+        """[n, binding]: positive inside an avoidance, and the more negative the further from it."""
+        margins = np.empty((len(rows), len(self.binding)))
+        for i, number in enumerate(self.binding):
+            desire, values = self._trackers[number].desire, self._trackers[number].variables
+            margins[:, i] = desire.stages[-1].margin(rows, previous, values)
+            if desire.when:
+                margins[:, i] = np.minimum(margins[:, i], desire.when.margin(rows, previous, values))
+        return margins
+
+
+def _weight(tracker: Tracker, rows: Array, previous: Array) -> Array:
+    utility, priority = (
+        part.value(rows, previous, tracker.variables) for part in (tracker.desire.utility, tracker.desire.priority)
+    )
+    return np.nan_to_num(np.abs(utility * priority), nan=1).clip(1e-3, 1e6)

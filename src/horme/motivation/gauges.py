@@ -1,0 +1,75 @@
+"""Levels that run down, such as a battery's, and setting out in time to refill them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.motivation.mind import Mind, Stream
+from horme.purpose import Desire, Scope
+from horme.skills.operators.sensors import number_actions
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A column's level is `sign` times its value, so that it always falls with use."""
+
+    desire: Desire
+    column: int
+    sign: float
+    floor: float
+    full: float
+    drain: float  # in a costly step
+
+    def level(self, rows: Array) -> Array:
+        return self.sign * rows[..., self.column]
+
+    def steps_left(self, row: Array) -> float:
+        return float(self.level(row) - self.floor) / self.drain
+
+    def rises(self, after: Array, before: Array) -> Array:
+        return self.level(after) > self.level(before) + self.drain / 100
+
+
+def find_gauges(mind: Mind, scope: Scope) -> list[Gauge]:
+    """The columns that a need or avoidance minds, that drift against it, and that a trip has refilled."""
+    gauges: dict[int, Gauge] = {}
+    for desire in sorted(scope.desires.values(), key=lambda desire: desire.role != "need"):
+        parts = [*desire.stages, desire.trigger, desire.utility, desire.priority]
+        columns = {column for part in parts if part for column in part.columns}
+        if desire.role == "need" or (desire.role == "avoid" and len(desire.stages[-1].columns) == 1):
+            for gauge in filter(None, (_gauge(mind, desire, column) for column in sorted(columns))):
+                first = gauges.setdefault(gauge.column, gauge)
+                gauges[gauge.column] = Gauge(**vars(first) | {"floor": max(first.floor, gauge.floor)})
+    return list(gauges.values())
+
+
+def _gauge(mind: Mind, desire: Desire, column: int) -> Gauge | None:
+    rows, steps, layout = mind.experience.rows, mind.experience.steps(), mind.layout
+    change = rows[steps + 1, column] - rows[steps, column]
+    sign = -1.0 if (change > 0).sum() > (change < 0).sum() else 1.0
+    level, change = sign * rows[:, column], sign * change
+    if not (change < 0).any() or len(np.unique(level[:2000])) < 5:
+        return None
+    drain = float(np.quantile(-change[change < 0], 0.8))
+    floor = sign * (layout.low if sign > 0 else layout.high)[column]
+    floor = floor if np.isfinite(floor) else 0 if level.min() >= 0 else level.min()
+    # A clock starts again only from its end, and a position rises as often as it falls.
+    refills = (change > drain / 100) & (level[steps] > floor + drain * 1.01)
+    if not refills.any() or (change < 0).sum() < 1.5 * refills.sum() or change[refills].mean() < 1.5 * -change[change < 0].mean():
+        return None
+    if mind.actions.choices:
+        action, low = number_actions(mind.actions, mind.experience.actions[steps]), level[steps] < level.max() - drain / 2
+        if (np.bincount(action, refills & low) > 0.8 * np.bincount(action, low)).any():
+            return None  # an action refills it anywhere, so there is no trip to look ahead to
+    ladder = np.linspace(floor, level.max(), 201)
+    probe = np.tile(rows[steps[refills][0]], (len(ladder), 1))
+    probe[:, column] = sign * ladder
+    true = desire.stages[-1].holds(probe, None, desire.draw(mind.rng(Stream.PLAN), rows))
+    fine = ~true if desire.role == "avoid" else true
+    if desire.role == "avoid" and (fine[0] or not fine[-1]):
+        return None
+    # A need that holds over most of the range is a limit to stay above; else it is a level to refill to.
+    if not fine[0] and (desire.role == "avoid" or (fine[100] and not desire.trigger)):
+        floor = ladder[fine.argmax()]
+    return Gauge(desire, column, sign, float(floor), float(level.max()), drain)

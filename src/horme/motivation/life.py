@@ -1,0 +1,48 @@
+"""One episode of living: serve the desires, and go on learning when that is worth more."""
+
+from collections.abc import Iterator
+
+from horme.arrays import Array
+from horme.motivation import review
+from horme.motivation.arbitration import Arbiter, Option
+from horme.motivation.bouts import Bouts, Move
+from horme.motivation.pursuit import idle
+from horme.motivation.situation import Situation
+
+CURIOSITY = 40  # its coefficient, against the most that the desires could pay: what is learned pays for life
+FAINT = 1e-6
+
+
+class Life:
+    def __init__(self, situation: Situation, arbitration: str) -> None:
+        self._situation = situation
+        self.bouts = Bouts(situation)
+        self._arbiter = Arbiter(situation, arbitration, self._curiosity)
+        self._move: Move | None = None
+
+    def choose(self) -> Move:
+        self._arbiter.observe()
+        self._move = self.bouts.aim = None
+        action = self._arbiter.act()
+        return self._move or Move(idle(self._situation) if action is None else action)
+
+    def finish(self) -> None:
+        """Take in the episode's last observation."""
+        self._arbiter.observe()
+
+    def _curiosity(self, ceiling: float) -> Option:
+        situation, mind = self._situation, self._situation.mind
+        if situation.planner:
+            expected = 0 if mind.working.is_exhausted else mind.discovery
+        else:
+            # Skills come from practice, so it takes turns with the desires until they are served well.
+            skill = min((mind.record(desire).competence for desire in review.wanted(situation.scope)), default=0)
+            expected = not mind.skills or situation.rng.random() < 0.7 * (1 - skill)
+        terms = {"curiosity": (CURIOSITY * ceiling, max(0.4 * expected, FAINT / CURIOSITY))}
+        moves: Iterator[Move] = self.bouts.one(self.bouts.pick_desire(), only_new=expected > 0)
+
+        def act() -> Array | None:
+            self._move = next(moves, None)
+            return self._move.action if self._move else None
+
+        return Option("curiosity", "curiosity", terms, 1.0, 0.0, act)

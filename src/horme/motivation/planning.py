@@ -1,0 +1,268 @@
+"""Plans made with operators: to one goal, or for the steady payoff of several missions."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from horme.arrays import Array, thin
+from horme.motivation.appraisal import Steps, holds, payoff
+from horme.motivation.plans import HOPELESS, Prospect, blockade, contradiction
+from horme.motivation.situation import Situation
+from horme.motivation.tracking import Tracker
+from horme.purpose import Desire
+from horme.skills.operators.graph import END, Edges, Graph, Place
+from horme.skills.operators.sensors import action_code
+from horme.skills.operators.values import Forecast, Values, best_of, forecast, solve, sweeps_for
+
+RISK = 0.01  # the extra chance of a violation that is put down to the rules' own errors
+PATIENT, HASTY = 0.999, 0.98  # discounts, for exact graphs and for others
+KEEP = 15  # steps for which a met goal should be able to stay true
+MOST_SOLVED = 64
+
+T = TypeVar("T")
+Test = Callable[[Array, Array], Array]  # of the rows after and before some steps
+
+
+class Scene(NamedTuple):
+    """A graph, the robot's place in it, and the actions that the avoidances allow."""
+
+    graph: Graph
+    place: Place
+    allowed: Array | None  # [nodes, actions]
+    allowed_here: Array
+    binding: object
+
+    def solved(self, key: object, work: Callable[[], T]) -> T:
+        solved: dict[Any, Any] = self.graph.solved
+        if (key, self.binding) not in solved:
+            if len(solved) >= MOST_SOLVED:
+                solved.clear()
+            solved[key, self.binding] = work()
+        return solved[key, self.binding]
+
+    def q(self, values: Values) -> Array:
+        return np.where(self.allowed_here, values.at(self.place), -np.inf)
+
+    def policy(self, values: Values) -> Array:
+        return (values.q if self.allowed is None else np.where(self.allowed, values.q, -np.inf)).argmax(1)
+
+    def idle(self) -> int:
+        """The allowed action that is least likely to end the episode, and then changes least."""
+        edges = self.place.edges
+        changes = (edges.after != edges.before)[:, self.graph.state].sum(1)
+        return int(np.where(self.allowed_here, edges.expect(1e6 * (edges.to == END) + changes)[0], np.inf).argmin())
+
+
+def scene(situation: Situation, columns: frozenset[int], held: frozenset[int] = frozenset()) -> Scene:
+    assert (planner := situation.planner)
+    avoidances = situation.avoidances
+    graph, place = planner.locate(situation.row, columns | avoidances.columns, held)
+    free = Scene(graph, place, None, np.ones(graph.edges.actions, bool), avoidances.binding)
+    if not avoidances.binding:
+        return free
+
+    def harm(edges: Edges) -> tuple[Array, Array]:
+        gravity = avoidances.gravity(edges.after, edges.before).sum(1)
+        # Ending the episode is no way out of a violation.
+        inside = avoidances.gravity(*[edges.before[ends := edges.to == END]] * 2).sum(1)
+        gravity[ends] += inside / (1 - HASTY)
+        return -gravity, np.full(len(gravity), HASTY)
+
+    def work() -> tuple[Values, float, Array]:
+        risk = solve(graph.edges, harm, None, 200)
+        gravity = avoidances.gravity(graph.edges.after, graph.edges.before)
+        slack = RISK * float(gravity[gravity > 0].min(initial=1e6 if gravity.any() else 1))
+        return risk, slack, risk.q >= best_of(risk.q)[:, None] - slack
+
+    risk, slack, allowed = free.solved("risk", work)
+    here = risk.at(place)
+    return free._replace(allowed=allowed, allowed_here=here >= here.max() - slack)
+
+
+def columns_of(desire: Desire) -> frozenset[int]:
+    """What a plan for a desire must follow. A mission's utility counts, since it tells goal states apart."""
+    parts = [*desire.stages, desire.when, desire.utility if desire.role == "mission" else None]
+    return frozenset(column for part in parts if part for column in part.columns)
+
+
+def _identity(tracker: Tracker) -> object:
+    values = tuple(value.tobytes() for value in tracker.variables.values())
+    return tracker.desire.name, tracker.desire.key, values
+
+
+def _payoffs(graph: Graph, trackers: list[Tracker], edges: Edges) -> Array:
+    steps = Steps(edges.after, edges.before, edges.before)
+    signals = np.flatnonzero(graph.rules.sensors.signal).tolist()
+    return np.array([payoff(t.desire, steps, t.variables, signals) for t in trackers]).reshape(-1, len(edges.to)).T
+
+
+class Journey:
+    """To the steps that pass a test, as surely as possible and then as soon as possible; and then to stay."""
+
+    def __init__(
+        self, situation: Situation, key: object, test: Test, columns: frozenset[int], held: frozenset[int] = frozenset()
+    ) -> None:
+        self._situation, self._key, self._test, self._columns, self._held = situation, key, test, columns, held
+        self._hold: int | None = 1
+        self._others: list[Tracker] = []
+
+    def act(self, *, eager: bool = False) -> Array:
+        now = self._scene()
+        q = now.q(self._stay(now)) if self._is_there() else np.zeros(1)
+        q = q if q.max() > 0 else now.q(self._reach(now))
+        return action_code(self._situation.mind.actions, int(q.argmax()) if q.max() > 0 else now.idle())
+
+    def prospect(self) -> Prospect:
+        now = self._scene()
+        if (q := now.q(reach := self._reach(now))).max() <= 0:
+            return HOPELESS
+
+        def measure(edges: Edges) -> tuple[Array, Array]:
+            return self._test(edges.after, edges.before), _payoffs(now.graph, self._others, edges)
+
+        key = "forecast", self._key, tuple(map(_identity, self._others))
+        policy = lambda: np.where(reach.v > 0, now.policy(reach), -1)  # noqa: E731
+        ahead = now.solved(key, lambda: forecast(now.graph.edges, policy(), measure))
+        chance, steps, payoffs = ahead.at(now.place, int(q.argmax()))
+        besides = {t.desire.name: float(amount) for t, amount in zip(self._others, payoffs, strict=True)}
+        return Prospect(chance, steps, self._utility(now), besides)
+
+    def obstacle(self) -> str | None:
+        now = self._scene()
+        if now.q(self._reach(now)).max() > 0:
+            return None
+        free = now._replace(allowed=None, allowed_here=now.allowed_here | True, binding=None)
+        if free.q(reach := self._reach(free)).max() <= 0:
+            bound = "" if now.graph.is_whole else f", among the {len(now.graph.rows):,} states that were searched"
+            return f"the rules learned so far give no way to it{bound}"
+        avoidances, edges = self._situation.avoidances, now.graph.edges
+
+        def measure(edges: Edges) -> tuple[Array, Array]:
+            return self._test(edges.after, edges.before), avoidances.gravity(edges.after, edges.before)
+
+        def work() -> tuple[bool, Forecast]:
+            arrives, gravity = measure(edges)
+            return bool(gravity[arrives].any(1).all()), forecast(edges, free.policy(reach), measure)
+
+        always, ahead = now.solved(("conflict", self._key), work)
+        gravity = ahead.at(now.place, int(free.q(reach).argmax()))[2]
+        names = [name for name, amount in zip(avoidances.names, gravity, strict=True) if amount > 0]
+        return (contradiction if always else blockade)(names or avoidances.names)
+
+    def _scene(self) -> Scene:
+        return scene(self._situation, self._columns, self._held)
+
+    def _is_there(self) -> bool:
+        return False
+
+    def _utility(self, now: Scene) -> float:
+        return 1.0
+
+    def _stay(self, now: Scene) -> Values:
+        """The steps for which the test can go on being passed, up to the number that matters."""
+
+        def objective(edges: Edges) -> tuple[Array, Array]:
+            stays = self._test(edges.after, edges.before) & (edges.to != END)
+            return stays * 1.0, stays
+
+        return now.solved(("stay", self._key), lambda: solve(now.graph.edges, objective, now.allowed, self._span))
+
+    @property
+    def _span(self) -> int:
+        return min(max(self._hold or 200, KEEP), 200)
+
+    def _reach(self, now: Scene) -> Values:
+        discount = PATIENT if now.graph.is_exact else HASTY
+
+        def work() -> Values:
+            stay, hold = self._stay(now).v, min(self._hold or 200, 200)
+            worth = np.minimum((stay + 1) / hold, 1) ** 4 * (0.995 + 0.005 * stay / self._span)
+            worth[END] = self._hold is not None
+
+            def objective(edges: Edges) -> tuple[Array, Array]:
+                arrives = self._test(edges.after, edges.before)
+                return arrives * worth[edges.to], discount * ~arrives
+
+            return solve(now.graph.edges, objective, now.allowed, sweeps_for(now.graph.edges))
+
+        return now.solved(("reach", self._key), work)
+
+
+class Errand(Journey):
+    """A journey to a desire's present stage. `others` are desires whose payoffs on the way are of interest."""
+
+    def __init__(self, situation: Situation, tracker: Tracker, others: list[Tracker]) -> None:
+        desire, stage = tracker.desire, tracker.desire.stages[tracker.stage]
+        is_last = stage is desire.stages[-1]
+
+        def test(after: Array, before: Array) -> Array:
+            if not is_last:
+                return stage.holds(after, before, tracker.variables) & (after[:, -1] == 0)
+            true = holds(desire, after, before, tracker.variables)
+            if desire.role == "mission" and desire.utility.columns:
+                return true & (desire.utility.value(after, before, tracker.variables) > 0)
+            return true
+
+        columns = frozenset().union(*(columns_of(t.desire) for t in (tracker, *others)))
+        super().__init__(situation, (_identity(tracker), tracker.stage), test, columns)
+        self._tracker, self._others, self._hold = tracker, others, desire.hold if is_last else 1
+
+    def _is_there(self) -> bool:
+        return self._tracker.held > 0
+
+    def _utility(self, now: Scene) -> float:
+        """The mean over the steps that arrive, with the sensors that the plan does not follow as they are."""
+        desire, edges = self._tracker.desire, now.graph.edges
+        arrivals = now.solved(
+            ("arrivals", self._key), lambda: thin(np.flatnonzero(self._test(edges.after, edges.before)), 32)
+        )
+        rows = np.tile(self._situation.row, (2, max(len(arrivals), 1), 1))
+        followed = list(now.graph.predicted)
+        if len(arrivals):
+            rows[:, :, followed] = np.stack([edges.after[arrivals], edges.before[arrivals]])[:, :, followed]
+        return float(np.nan_to_num(desire.utility.value(*rows, self._tracker.variables)).mean())  # type: ignore[call-arg]
+
+
+class Round:
+    """The best steady payoff from missions that pay each time, so that one may be taken on the way to another."""
+
+    def __init__(self, situation: Situation, trackers: list[Tracker], weights: Array) -> None:
+        """`weights` are the priorities of the missions among `trackers`, and zero for the other desires."""
+        self._situation, self._trackers = situation, trackers
+        # Rounded, so that a priority that creeps does not call for a new plan at every step.
+        share = np.abs(weights) / np.abs(weights).max()
+        self._weights = np.sign(weights) * 2 ** (np.round(4 * np.log2(share + 1e-12)) / 4) * (share > 0)
+        self._key = tuple(map(_identity, trackers)), self._weights.tobytes()
+        self._columns = frozenset().union(*(columns_of(tracker.desire) for tracker in trackers))
+
+    def act(self) -> Array:
+        now = scene(self._situation, self._columns)
+        return action_code(self._situation.mind.actions, int(now.q(self._values(now)).argmax()))
+
+    def prospect(self) -> Prospect:
+        """As far as the first payoff."""
+        now = scene(self._situation, self._columns)
+        values = self._values(now)
+
+        def measure(edges: Edges) -> tuple[Array, Array]:
+            payoffs = _payoffs(now.graph, self._trackers, edges)
+            return payoffs @ self._weights > 0, payoffs
+
+        if (q := now.q(values)).max() <= 0:
+            return HOPELESS
+        ahead = now.solved(("forecast", self._key), lambda: forecast(now.graph.edges, now.policy(values), measure))
+        chance, steps, payoffs = ahead.at(now.place, int(q.argmax()))
+        return Prospect(chance, steps, 0, {t.desire.name: float(p) for t, p in zip(self._trackers, payoffs, strict=True)})
+
+    def _values(self, now: Scene) -> Values:
+        discount = 0.995 if now.graph.is_exact else HASTY
+
+        def objective(edges: Edges) -> tuple[Array, Array]:
+            reward = _payoffs(now.graph, self._trackers, edges) @ self._weights
+            # An ending forfeits all later payoffs, and must not pass for an escape from bad ones.
+            dies = (edges.to == END) & (reward <= 0)
+            return reward + dies * 2 * reward.min(initial=0), np.full(len(reward), discount)
+
+        sweeps = min(sweeps_for(now.graph.edges), 800 if now.graph.is_exact else 150)
+        return now.solved(("round", self._key), lambda: solve(now.graph.edges, objective, now.allowed, sweeps, 0.9))

@@ -1,0 +1,98 @@
+"""Ways round what is to be avoided, over the places that the robot remembers."""
+
+import numpy as np
+
+from horme.arrays import Array, norm
+from horme.motivation.situation import Situation
+from horme.skills.atlas import Atlas, chart
+from horme.skills.goals import Point
+
+NEAR, FORBIDDEN = 3, 1e4  # what a link costs beside an avoidance, and in it
+AHEAD = 5  # places from the robot to its waypoint
+
+
+class Route:
+    """To one goal, for as long as the avoidances and their parameters stay as they are."""
+
+    def __init__(self, situation: Situation, point: Point, goal: Array) -> None:
+        self._situation, self._columns, self._goal = situation, point.columns, goal
+        self._atlas = atlas = _atlas(situation, point)
+        self._inside = self._violations(atlas.centres)
+        if not situation.avoidances.columns & set(point.columns):
+            self._inside = self._remembered_violations()
+        inside = self._inside.any(1)
+        offsets = np.vstack([np.diag(atlas.cell), -np.diag(atlas.cell)]) * 0.6
+        near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).reshape(len(inside), -1)
+        crossing = self._violations((atlas.centres[atlas.start] + atlas.centres[atlas.end]) / 2).any(1)
+        barred = inside[atlas.end] | crossing
+        self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near.any(1)[atlas.end], NEAR, 1))
+        self._last = atlas.nearest(goal, FORBIDDEN * inside)
+        self._distance = atlas.distances(self._last, self._costs)
+
+        # The skill's own way is kept unless it could well lead through an avoidance.
+        here = situation.row[point.columns]
+        there, first = atlas.distances(self._last, atlas.lengths), atlas.nearest(here)
+        through = atlas.distances(first, atlas.lengths, outwards=True)[atlas.start] + there[atlas.end]
+        tempting = (through[barred] < 2 * there[first] + AHEAD).any()
+        self.is_needed = bool(np.isfinite(there[first]) and (tempting or self._crosses(here, goal)))
+
+    def blockers(self) -> list[str]:
+        """The avoidances that bar every known way, unless the robot is in one already."""
+        avoidances, atlas = self._situation.avoidances, self._atlas
+        if not self.is_needed or avoidances.broken:
+            return []
+        place = self._place()
+        if not FORBIDDEN / 10 < self._distance[place] < np.inf or self._is_clear():
+            return []
+        broken = self._inside[self._path(place, len(atlas.centres))].any(0)
+        return [name for name, hit in zip(avoidances.names, broken, strict=True) if hit] or avoidances.names
+
+    def waypoint(self) -> Array:
+        if not self.is_needed:
+            return self._goal
+        path, here = self._path(self._place(), AHEAD), self._situation.row[self._columns]
+        options = list(self._atlas.centres[path[1:]])
+        if path[-1] == self._last or not options:
+            options.append(self._goal)
+        inside = bool(self._situation.avoidances.broken)
+        return next((spot for spot in reversed(options) if inside or not self._crosses(here, spot)), options[0])
+
+    def _place(self) -> int:
+        barred = 0 if self._situation.avoidances.broken else FORBIDDEN * self._inside.any(1)
+        return self._atlas.nearest(self._situation.row[self._columns], barred)
+
+    def _path(self, place: int, length: int) -> list[int]:
+        atlas, path = self._atlas, [place]
+        while len(path) <= length and 0 < self._distance[path[-1]] < np.inf:
+            links = np.flatnonzero(atlas.start == path[-1])
+            path.append(atlas.end[links[(self._costs[links] + self._distance[atlas.end[links]]).argmin()]])
+        return path
+
+    def _is_clear(self) -> bool:
+        here = self._situation.row[self._columns]
+        return bool(norm((here - self._goal) / self._atlas.cell) < 2) and not self._crosses(here, self._goal)
+
+    def _crosses(self, start: Array, end: Array) -> bool:
+        return bool(self._violations(np.linspace(start, end, 16)).any())
+
+    def _violations(self, values: Array) -> Array:
+        rows = np.tile(self._situation.row, (len(values), 1))
+        rows[:, self._columns] = values
+        return self._situation.avoidances.margins(rows, rows) > 0
+
+    def _remembered_violations(self) -> Array:
+        """For an avoidance that is sensed rather than placed, such as a bump: where it has often been true."""
+        atlas, experience = self._atlas, self._situation.mind.experience
+        true = self._situation.avoidances.margins(experience.rows[atlas.samples], experience.before(atlas.samples)) > 0
+        counts = [np.bincount(atlas.sample_places, column, len(atlas.centres)) for column in true.T]
+        return np.transpose(counts) > 0.3 * np.bincount(atlas.sample_places, minlength=len(atlas.centres))[:, None]
+
+
+def _atlas(situation: Situation, point: Point) -> Atlas:
+    mind, key = situation.mind, point.columns.tobytes()
+    assert mind.body
+    if key not in mind.working.atlases:
+        cell = np.minimum(point.tolerance, np.maximum(mind.body.spread[point.columns] / 3, point.tolerance / 3))
+        reversible = bool(mind.body.driven[point.columns].all())
+        mind.working.atlases[key] = chart(mind.experience, point.columns, cell, reversible=reversible)
+    return mind.working.atlases[key]

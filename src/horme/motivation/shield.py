@@ -1,0 +1,90 @@
+"""Screening the actions of continuous control: one passes if the robot could still brake after it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from horme.arrays import Array, thin
+from horme.motivation.avoidance import Avoidances
+from horme.motivation.mind import Mind
+
+ESCAPES = 12
+MISJUDGED = 0.2  # the share by which the model may underrate an approach
+
+
+class Watch(NamedTuple):
+    """How each binding avoidance is watched. Distances are in its margin's units."""
+
+    reach: Array  # further off than this it needs no look ahead; minus infinity if the model cannot foresee it
+    berth: Array
+    scale: Array  # of a step
+    horizon: int
+
+
+class Shield:
+    def __init__(self, mind: Mind, avoidances: Avoidances) -> None:
+        self._mind, self._avoidances = mind, avoidances
+        self.escorted = False  # a route is leading the robot out of an avoidance
+
+    def screen(self, row: Array, previous: Array, action: Array) -> Array:
+        """`action` itself if it is safe; or else the most similar among the safest."""
+        escorted, self.escorted = self.escorted, False
+        if escorted or not self._avoidances.binding or not self._mind.foresight:
+            return action
+        watch = self._watch()
+        if (self._avoidances.margins(row[None], previous[None]) < -watch.reach).all():
+            return action
+        escapes = self._escapes()
+        if not self._harm(row, previous, action[None], escapes, watch)[0]:
+            return action
+        options = escapes if self._mind.actions.choices else np.vstack([escapes, (escapes + action) / 2])
+        options = np.vstack([action, options])
+        harm = self._harm(row, previous, options, escapes, watch)
+        likeness = np.where(harm <= harm.min() * 1.02, ((options - action) ** 2).sum(1), np.inf)
+        return options[best] if (best := likeness.argmin()) else action
+
+    def _harm(self, row: Array, previous: Array, options: Array, escapes: Array, watch: Watch) -> Array:
+        """For each option, the violation that is foreseen if the best of the escapes is held after it."""
+        assert (foresight := self._mind.foresight)
+        first = foresight.predict(*np.tile([row, previous], (len(options), 1, 1)).swapaxes(0, 1), options)  # type: ignore[call-arg]
+        path = [np.tile(row, (len(options) * len(escapes), 1)), np.repeat(first, len(escapes), 0)]
+        held = np.tile(escapes, (len(options), 1))
+        for _ in range(watch.horizon):
+            path.append(foresight.predict(path[-1], path[-2], held))
+        rows = np.concatenate(path)
+        before = np.concatenate([np.tile(previous, (len(held), 1)), rows[: -len(held)]])
+        margin = self._avoidances.margins(rows, before).reshape(len(path), len(held), -1)
+        depth = (margin + watch.berth + MISJUDGED * np.maximum(margin - margin[0], 0))[1:] / watch.scale
+        depth = np.maximum(depth, 0) * (watch.reach > -np.inf)
+        # Once it is clear and drawing away, the escape has done its work, wherever holding it would lead.
+        over = np.maximum.accumulate((np.diff(margin, axis=0) < 0) & (depth == 0))
+        gravity = self._avoidances.weights(row, previous)
+        return ((depth * ~over).sum(0) @ gravity).reshape(len(options), -1).min(1)
+
+    def _escapes(self) -> Array:
+        actions, rng = self._mind.actions, np.random.default_rng(0)
+        axes = np.eye(actions.size) if actions.choices else np.vstack([np.eye(actions.size), -np.eye(actions.size)])
+        corners = np.sign(rng.normal(size=(ESCAPES, actions.size)))
+        codes = [actions.nearest(v) for v in np.vstack([np.zeros(actions.size), thin(axes, ESCAPES), corners])]
+        return np.unique(codes, axis=0)
+
+    def _watch(self) -> Watch:
+        mind, avoidances = self._mind, self._avoidances
+        if avoidances.binding in mind.working.watches:
+            return mind.working.watches[avoidances.binding]
+        assert mind.foresight and mind.body
+        steps = thin(mind.experience.steps(), 2000)
+        rows, previous, after = mind.experience.rows[steps], mind.experience.before(steps), mind.experience.rows[steps + 1]
+        now, then = avoidances.margins(rows, previous), avoidances.margins(after, rows)
+        foreseen = avoidances.margins(mind.foresight.predict(rows, previous, mind.experience.actions[steps]), rows)
+        change, error = np.abs(then - now), np.abs(then - foreseen)
+        # What is sensed only on arrival, such as a bump, gives no warning by its margin.
+        abrupt = np.isin(np.abs(now), [0.5]).all(0)
+        warned = ((foreseen > 0) & (then > 0) & (now <= 0)).sum(0) > 0.2 * ((then > 0) & (now <= 0)).sum(0)
+        trusted = np.where(abrupt, warned, error.mean(0) < 0.8 * change.mean(0))
+        columns = [c for c in avoidances.columns if not mind.layout.discrete[c]] or mind.body.driven
+        horizon = int(np.clip(1.5 / (1.01 - mind.body.carry[columns].max(initial=0)), 2, 24))
+        scale = np.where(abrupt, 1, np.quantile(change, 0.9, axis=0) + 1e-12)
+        reach = np.where(trusted, np.where(abrupt, np.inf, 1.5 * (horizon + 1) * scale), -np.inf)
+        berth = np.where(abrupt, 0, np.minimum(2 * np.quantile(error, 0.9, axis=0) + scale / 5, scale))
+        return mind.working.watches.setdefault(avoidances.binding, Watch(reach, berth, scale, horizon))

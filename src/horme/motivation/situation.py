@@ -1,0 +1,56 @@
+"""The present moment of an episode, which everything that acts in it shares."""
+
+from functools import cached_property
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.motivation.avoidance import Avoidances
+from horme.motivation.mind import Mind
+from horme.motivation.shield import Shield
+from horme.purpose import Scope
+from horme.skills.operators.planner import Planner
+from horme.skills.operators.sensors import number_actions
+
+
+class Situation:
+    """Unless it is `learning`, nothing that happens in it changes the mind."""
+
+    def __init__(self, mind: Mind, scope: Scope, rng: np.random.Generator, *, learning: bool) -> None:
+        self.mind, self.scope, self.rng, self.learning = mind, scope, rng, learning
+        self.step = -1
+        self.row: Array = np.empty(0)
+        self.previous: Array = np.empty(0)
+        self.action: Array | None = None  # the one that led here
+        self.surprised = False  # by the latest step
+        self._fork: Planner | None = None
+
+    @cached_property
+    def avoidances(self) -> Avoidances:
+        return Avoidances(self.scope, self.mind.experience.rows if len(self.mind.experience) else self.row[None])
+
+    @cached_property
+    def shield(self) -> Shield:
+        return Shield(self.mind, self.avoidances)
+
+    @property
+    def planner(self) -> Planner | None:
+        """None in a world that operators do not suit, and before the first step."""
+        if self.learning:
+            return self.mind.working.planner
+        if not self._fork and (planner := self.mind.settled_planner(self.scope)):
+            self._fork = planner.fork()
+        return self._fork
+
+    def observe(self, row: Array) -> None:
+        self.step += 1
+        self.previous, self.row = self.row if self.step else row, row
+        self.avoidances.observe(row, self.previous)
+        self.surprised = False
+        if self.action is not None and (planner := self.planner):
+            self.surprised = planner.notice(self.previous, int(number_actions(self.mind.actions, self.action)), row)
+
+    def take(self, action: Array) -> Array:
+        """The action to send: this one, unless it would break an avoidance. Operators have seen to that."""
+        self.action = action if self.planner else self.shield.screen(self.row, self.previous, action)
+        return self.action

@@ -1,0 +1,64 @@
+"""Watching the gauges: when the trip to refill one can wait no longer, nothing else comes first."""
+
+import numpy as np
+
+from horme.arrays import Array
+from horme.motivation.gauges import Gauge, find_gauges
+from horme.motivation.planning import Journey
+from horme.motivation.plans import Plan
+from horme.motivation.pursuit import Pursuit
+from horme.motivation.situation import Situation
+
+
+class Refill:
+    def __init__(self, situation: Situation, gauge: Gauge) -> None:
+        self._situation, self.gauge = situation, gauge
+        self._risen = False
+        self._pursuit = None
+        self.plan: Plan | None = None
+        if situation.planner:
+            self.plan = Journey(situation, ("refill", gauge.column), gauge.rises, frozenset(), frozenset([gauge.column]))
+        elif gauge.desire.role == "need":
+            self._pursuit = Pursuit(situation, gauge.desire, gauge.desire.draw(situation.rng, situation.mind.experience.rows))
+            self._pursuit.observe()
+            self.plan = self._pursuit.plan
+
+    def act(self) -> Array | None:
+        """The next action, or None once the gauge is as full as it gets."""
+        situation, gauge = self._situation, self.gauge
+        rising = bool(gauge.rises(situation.row, situation.previous))
+        if self._pursuit:
+            self._pursuit.observe()
+        full = gauge.level(situation.row) > gauge.full - gauge.drain / 2
+        if not self.plan or full or (self._risen and not rising) or self.plan.obstacle():
+            return None
+        self._risen = rising
+        return self.plan.act()
+
+
+class Urgency:
+    def __init__(self, situation: Situation) -> None:
+        self._situation = situation
+        self._next_look = 0
+        self._known: list[Gauge] | None = None
+
+    def refill(self) -> Refill | None:
+        """The refill that must begin now, if any."""
+        situation, working = self._situation, self._situation.mind.working
+        if working.gauges is None:
+            working.gauges = find_gauges(situation.mind, situation.scope)
+        if situation.step < self._next_look and working.gauges is self._known:
+            return None
+        self._known, least = working.gauges, np.inf
+        for gauge in sorted(working.gauges, key=lambda gauge: gauge.steps_left(situation.row)):
+            refill = Refill(situation, gauge)
+            trip = refill.plan.prospect().steps if refill.plan else np.inf
+            # Only a plan through known, certain steps can be cut fine.
+            sure = situation.planner is not None and situation.planner.rules.sensors.sharp.all()
+            spare = gauge.steps_left(situation.row) - (1.15 * trip + 2 if sure else 1.5 * trip + 8)
+            if np.isfinite(trip) and spare <= 1 and gauge.level(situation.row) < gauge.full - gauge.drain:
+                self._next_look = 0
+                return refill
+            least = min(least, spare if np.isfinite(trip) else 0)
+        self._next_look = situation.step + int(min(least / 4, 1000))
+        return None

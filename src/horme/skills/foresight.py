@@ -1,0 +1,68 @@
+"""A quick model of the next observation, for looking a short way ahead. Fitting it is one linear solve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from horme.arrays import Array, thin
+from horme.memory.experience import Experience
+from horme.skills.body import SAMPLE, Body
+
+HIDDEN = 128
+MOST_COLUMNS = 128
+
+
+@dataclass(frozen=True)
+class Foresight:
+    """Ridge regression on the state, its last change and the action, and on fixed random bends of those."""
+
+    columns: Array
+    whole: Array  # for each of those, whether it holds whole numbers
+    mean: Array
+    gain: Array
+    bends: Array  # [inputs + 1, hidden]
+    weights: Array  # [inputs + 1 + hidden, columns]
+
+    def predict(self, rows: Array, previous: Array, actions: Array) -> Array:
+        after, result = rows.copy(), self._features(rows, previous, actions) @ self.weights
+        result += rows[:, self.columns] * ~self.whole
+        after[:, self.columns] = np.where(self.whole, result.round(), result) if self.whole.any() else result
+        return after
+
+    def _features(self, rows: Array, previous: Array, actions: Array) -> Array:
+        x = ((_inputs(rows, previous, actions, self.columns) - self.mean) * self.gain).clip(-6, 6)
+        return np.hstack([x, np.maximum(x @ self.bends, 0)])
+
+
+def _inputs(rows: Array, previous: Array, actions: Array, columns: Array) -> Array:
+    now = rows[:, columns]
+    return np.hstack([now, now - previous[:, columns], actions, np.ones((len(rows), 1))])
+
+
+def learn_foresight(experience: Experience, body: Body, discrete: Array) -> Foresight:
+    steps = thin(experience.steps(), 2 * SAMPLE)
+    columns = np.flatnonzero(body.high > body.low)[:MOST_COLUMNS]
+    rows, after, whole = experience.rows[steps], experience.rows[steps + 1][:, columns], discrete[columns]
+    seen = rows, experience.before(steps), experience.actions[steps]
+    x = _inputs(*seen, columns)
+    mean, gain = x.mean(0), np.divide(1, x.std(0), out=np.zeros(x.shape[1]), where=x.std(0) > 1e-12)
+    mean[-1], gain[-1] = 0, 1
+    # Each bend reads only a few inputs, so that it says something simple.
+    rng = np.random.default_rng(0)
+    bends = rng.normal(0, 0.6, (len(gain), HIDDEN)) * (rng.random((len(gain), HIDDEN)) < 2.5 / len(gain))
+    bends[-1] = rng.normal(0, 1, HIDDEN)
+    features = Foresight(columns, whole, mean, gain, bends, np.empty(0))._features(*seen)
+    targets = np.where(whole, after, after - rows[:, columns])
+    ridge = np.diag(np.r_[np.full(len(gain), 1e-2), np.full(HIDDEN, 3.0)])
+
+    def fit(weight: Array) -> Array:
+        weighted = features.T * weight
+        return np.linalg.solve(weighted @ features + ridge, weighted @ targets)
+
+    # Collisions cannot be told from these inputs and would blur the rest; a rare flag matters a great deal.
+    error = np.abs(features @ (first := fit(np.ones(len(steps)))) - targets)
+    outlying = (error / (3 * np.median(error, 0) + 1e-300))[:, ~whole & ~body.resting[columns]].max(1, initial=1)
+    flagged = (after != np.median(after, 0))[:, whole].any(1)
+    rare = fit(np.where(flagged, np.clip(0.2 / max(flagged.mean(), 1e-9), 1, 20), 1)) if flagged.any() else first
+    weights = np.where(whole, rare, np.where(body.resting[columns], first, fit(1 / outlying**2)))
+    return Foresight(columns, whole, mean, gain, bends, weights)

@@ -1,0 +1,1 @@
+"""Skills for discrete choices: rules learned from experience, and plans made with them."""

@@ -1,0 +1,239 @@
+"""The operators: for each sensor, a tree from the state and the action to what becomes of it.
+
+Sensors are predicted in turn, and a tree may read the results of earlier ones. That keeps chance effects
+together, and lets a sensor follow from the place at which the robot arrives.
+"""
+
+import math
+from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from horme.arrays import Array, fingerprints, thin
+from horme.memory.experience import Experience
+from horme.purpose import Expression
+from horme.skills.operators.sensors import number_actions, survey_steps
+from horme.skills.operators.trees import Table, Target, Tree, grow
+from horme.world.actions import Actions
+from horme.world.layout import Layout
+
+MOST_EXAMPLES = 20_000
+MOST_DERIVED = 32
+BLUR = 24  # parts into which a blurred sensor's range is cut
+
+
+class Input(NamedTuple):
+    name: str
+    columns: tuple[int, ...]  # that it depends on; none for the action
+    whole: bool
+
+
+class Examples(NamedTuple):
+    """Distinct steps, and how often each was taken."""
+
+    before: Array
+    action: Array
+    after: Array
+    count: Array
+
+
+class Branches(NamedTuple):
+    """Possible results, each of one of the steps that were asked about."""
+
+    source: Array
+    chance: Array
+    after: Array
+
+
+class Rules:
+    def __init__(
+        self, layout: Layout, actions: Actions, experience: Experience, features: dict[str, Expression]
+    ) -> None:
+        self.layout, self.actions = layout, actions
+        self.action_count = math.prod(actions.choices)
+        steps = experience.steps()
+        self.sensors = sensors = survey_steps(layout, actions, experience, thin(steps, MOST_EXAMPLES))
+        self.examples = self._distinct(experience, steps)
+        self.state = np.flatnonzero((sensors.values > 1) & ~sensors.signal)
+        self._features = self._useful(features)
+        # Signals come first, since an outcome's label explains its effects.
+        changing = np.flatnonzero(sensors.values[:-1] > 1).tolist()
+        changing.sort(key=lambda c: (not sensors.signal[c], not sensors.exact[c], -sensors.values[c]))
+        self.order = [*changing, layout.size - 1]
+        self._passed_on = [column for column in changing if sensors.exact[column]]
+        self.trees = dict(zip(self.order, map(self._grow, self.order), strict=True))
+
+    def predict(self, rows: Array, action: Array, columns: Collection[int], most: int) -> Branches:
+        """At most `most` results for each step. `columns` must hold all that their trees read the results of."""
+        if not len(rows):
+            return Branches(np.empty(0, int), np.empty(0), rows)
+        x = np.zeros((len(rows), len(self.inputs) + 2 * len(self._passed_on)))
+        x[:, : len(self.inputs)] = self.read(rows, action)
+        source, chance, after = np.arange(len(rows)), np.ones(len(rows)), rows.copy()
+        for column in (column for column in self.order if column in columns):
+            tree = self.trees[column]
+            leaf = tree.leaves(x)
+            effect, sizes = tree.first[leaf], tree.first[leaf + 1] - tree.first[leaf]
+            if (sizes > 1).any():
+                parent = np.repeat(np.arange(len(leaf)), sizes)
+                effect = effect[parent] + np.arange(len(parent)) - (sizes.cumsum() - sizes)[parent]
+                kept, chance = resample(source[parent], chance[parent] * tree.chance[effect], most)
+                parent, effect = parent[kept], effect[kept]
+                source, x, after, leaf = source[parent], x[parent], after[parent], leaf[parent]
+            old = after[:, column].copy()
+            after[:, column] = self._legal(column, tree.value[effect] + tree.adds[leaf] * old)
+            if column in self._passed_on:
+                slot = len(self.inputs) + 2 * self._passed_on.index(column)
+                x[:, slot : slot + 2] = self._result(column, old, after[:, column])
+        return Branches(source, chance, after)
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        """What a precondition can test: the action's parts, the purpose's own features, and the state."""
+        parts = len(self.actions.choices)
+        inputs = [Input("action" if parts == 1 else f"action[{i}]", (), True) for i in range(parts)]
+        for name, feature in self._features.items():
+            values = feature.value(self.examples.before).reshape(len(self.examples.before), -1)
+            whole = bool((values == values.round()).all())
+            suffixes = ("".join(f"[{i}]" for i in index) for index in np.ndindex(feature.shape))
+            inputs += [Input(name + suffix, feature.columns, whole) for suffix in suffixes]
+        return inputs + [Input(self.layout.names[c], (c,), self.sensors.grain[c] == 1) for c in self.state.tolist()]
+
+    def read(self, rows: Array, action: Array) -> Array:
+        """The values of `inputs`, [n, inputs]."""
+        derived = [np.nan_to_num(feature.value(rows)).reshape(len(rows), -1) for feature in self._features.values()]
+        return np.column_stack([*np.unravel_index(action, self.actions.choices), *derived, rows[:, self.state]])
+
+    def relevance(self, columns: Collection[int]) -> Array:
+        """How much each column bears on these: 1 for themselves, 0 if no rule leads from it to them."""
+        weight = np.zeros(self.layout.size)
+        weight[list(columns)] = 1
+        while (spread := np.maximum(weight, (weight[:, None] * self._reads).max(0)) > weight).any():
+            weight = np.where(spread, (weight[:, None] * self._reads).max(0), weight)
+        return weight
+
+    @cached_property
+    def controlled(self) -> Array:
+        """For each column, whether the action bears on it. It does not on a clock."""
+        direct = np.zeros(self.layout.size, bool)
+        for column, tree in self.trees.items():
+            direct[column] = tree.gains[: len(self.actions.choices)].any()
+        return np.array([direct[self.relevance([column]) > 0].any() for column in range(self.layout.size)])
+
+    @cached_property
+    def table(self) -> Table:
+        before, action, after, count = self.examples
+        if len(count) > MOST_EXAMPLES:
+            # Rare outcomes are the telling ones, so they stay.
+            kind = self.outcomes(before, action, after)
+            _, kind, sizes = np.unique(kind, return_inverse=True, return_counts=True)
+            rarity = np.random.default_rng(0).random(len(count)) * sizes[kind]
+            before, action, after, count = (part[np.argsort(rarity)[:MOST_EXAMPLES]] for part in self.examples)
+        self._taught = before, after
+        results = [self._result(c, before[:, c], after[:, c]) for c in self._passed_on]
+        whole = [input.whole for input in self.inputs] + [True] * 2 * len(results)
+        return Table(np.hstack([self.read(before, action), *results]), count, np.array(whole))
+
+    def outcomes(self, before: Array, action: Array, after: Array) -> Array:
+        """A number for each step's outcome: its action and signals or, with no signals, which way things went."""
+        sensors = self.sensors
+        marks = sensors.whole(after)[:, sensors.signal]
+        if sensors.signal.sum() == 1:
+            change = sensors.whole(after - before)[:, sensors.sharp & ~sensors.signal]
+            marks = np.hstack([marks, np.sign(change)])
+        return fingerprints(np.column_stack([action, marks]))
+
+    @cached_property
+    def ticks(self) -> Array:
+        """For each column, whether it moves by the same amount on nearly every step, as a clock does."""
+        before, _, after, _ = self.examples
+        change = self.sensors.whole(after - before)
+        return ((change == np.median(change, 0)) & (change != 0)).mean(0) > 0.9
+
+    @cached_property
+    def is_chancy(self) -> bool:
+        """Whether one action in one state has had different outcomes."""
+        before, action, after, _ = self.examples
+        whole, exact = self.sensors.whole, self.sensors.exact
+        start = fingerprints(np.column_stack([whole(before)[:, self.state], action]))
+        return len(np.unique(start)) < len(np.unique(start ^ fingerprints(whole(after)[:, exact])))
+
+    @cached_property
+    def _sources(self) -> list[tuple[int, ...]]:
+        return [input.columns for input in self.inputs] + [(c,) for c in self._passed_on for _ in range(2)]
+
+    @cached_property
+    def _reads(self) -> Array:
+        """[columns, columns]: the share of each one's tree that rests on each other."""
+        reads = np.zeros((self.layout.size,) * 2)
+        for column, tree in self.trees.items():
+            for input in np.flatnonzero(tree.gains):
+                reads[column, list(self._sources[input])] += tree.gains[input] / tree.gains.sum()
+        return np.sqrt(reads.clip(0, 0.8))
+
+    def _grow(self, column: int) -> Tree:
+        table, sensors = self.table, self.sensors
+        before, after = (rows[:, column] for rows in self._taught)
+        span = sensors.high[column] - sensors.low[column]
+        grain = sensors.grain[column] if sensors.sharp[column] else span / BLUR
+        targets = [
+            Target(adds, values, np.unique((values / grain).round(), return_inverse=True)[1])
+            for adds, values in ((False, after), (True, after - before))
+        ]
+        if sensors.signal[column]:
+            targets = targets[:1]
+        elif sensors.ordinal[column]:
+            targets.reverse()
+        earlier = sum(self.order.index(c) < self.order.index(column) for c in self._passed_on)
+        usable = np.arange(len(self.inputs) + 2 * earlier)
+        # A signal's old value is not part of the state, so its change means nothing.
+        unusable = [len(self.inputs) + 2 * i + 1 for i, c in enumerate(self._passed_on) if sensors.signal[c]]
+        usable = np.setdiff1d(usable, unusable)
+        # A clock can explain anything that has happened once, so it is called on only when nothing else can.
+        sources = [list(self._sources[input]) for input in usable]
+        for suspect in (self.ticks | ~sensors.exact, ~sensors.exact) if sensors.exact[column] else ():
+            plain = usable[[not suspect[source].any() for source in sources]]
+            if len(plain) < len(usable) and any(table.determines(plain, target) for target in targets):
+                usable = plain
+                break
+        return grow(table, usable, targets, sharp=bool(sensors.sharp[column]))
+
+    def _result(self, column: int, before: Array, after: Array) -> Array:
+        return (np.column_stack([after, after - before]) / self.sensors.grain[column]).round()
+
+    def _legal(self, column: int, values: Array) -> Array:
+        values = values.clip(self.layout.low[column], self.layout.high[column])
+        return values.round() if self.sensors.grain[column] == 1 and self.sensors.exact[column] else values
+
+    def _distinct(self, experience: Experience, steps: Array) -> Examples:
+        before, after = experience.rows[steps], experience.rows[steps + 1]
+        action = number_actions(self.actions, experience.actions[steps])
+        whole = self.sensors.whole
+        marks = fingerprints(np.column_stack([whole(before)[:, ~self.sensors.signal], action, whole(after)]))
+        _, first, count = np.unique(marks, return_index=True, return_counts=True)
+        return Examples(before[first], action[first], after[first], count.astype(float))
+
+    def _useful(self, features: dict[str, Expression]) -> dict[str, Expression]:
+        """The features that are worked out from the state alone, and are more than a name for part of it."""
+        rows, useful, size = thin(self.examples.before, 200), {}, 0
+        columns = {column.tobytes() for column in rows.T}
+        for name, feature in features.items():
+            values = feature.value(rows).reshape(len(rows), -1).T
+            of_state = not feature.uses_previous and not self.sensors.signal[list(feature.columns)].any()
+            is_new = any(column.tobytes() not in columns for column in values)
+            if of_state and is_new and (size := size + len(values)) <= MOST_DERIVED:
+                useful[name] = feature
+        return useful
+
+
+def resample(source: Array, chance: Array, most: int) -> tuple[Array, Array]:
+    """Which branches to keep, and their new chances, so that no source has over `most`. Sources are in order."""
+    crowded = np.flatnonzero(np.bincount(source) > most)
+    if not len(crowded):
+        return np.arange(len(source)), chance
+    marks = crowded[:, None] + (np.arange(most) + np.random.default_rng(len(source)).random((len(crowded), 1))) / most
+    hits = np.bincount(np.searchsorted(chance.cumsum(), marks.ravel()).clip(max=len(source) - 1), minlength=len(source))
+    chance = np.where(np.isin(source, crowded), hits / most, chance)
+    return np.flatnonzero(chance), chance[chance > 0]
