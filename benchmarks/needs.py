@@ -1,5 +1,6 @@
 """Finding outcomes, settling on the best payoff, meeting needs in time and keeping to avoidances."""
 
+import tempfile
 import time
 from statistics import median
 
@@ -7,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 import yardsticks
 from running import arguments, print_header, print_row, run_all
+from scipy.sparse.csgraph import shortest_path
 from worlds import read_example
 
 import horme
@@ -128,15 +130,31 @@ def taxi(_, seed):
 
 
 def corridor(_, seed):
+    """The cell in row 3 and column 3 lies on the maze's only loop."""
     purpose = read_example("maze") | {"env": "gymnasium_robotics:PointMaze_Medium-v3"}
-    robot = horme.Robot(purpose, seed=seed).learn(steps=60_000)
-    # One side of the maze's only loop, between the cells in rows 3 and 5 of column 4.
-    low, high = CORRIDOR
-    inside = f"{low[0]} < position[0] < {high[0]} and {low[1]} < position[1] < {high[1]}"
+    forbidden = {"avoid": {"corridor": "-1 < position[0] < 0 and 0 < position[1] < 1"}}
     with tempfile.TemporaryDirectory() as folder:
-        robot.save(folder)
-        robot = horme.load(folder, purpose=purpose | {"avoid": {"corridor": inside}})
-    return {}
+        horme.Robot(purpose, seed=seed).learn(steps=60_000, out=folder)
+        return detours(horme.load(folder, purpose=purpose | forbidden), gym.make(purpose["env"]))
+
+
+def detours(robot, env, episodes=100):
+    """Trips between cells whose shortest way was through the corridor, scored by the world at its time limit."""
+    cells = np.argwhere(np.array(env.unwrapped.maze.maze_map) == 0)
+    apart = shortest_path(np.abs(cells[:, None] - cells).sum(-1) == 1)
+    through = apart[(cells == 3).all(1).argmax()]
+    trips = np.argwhere((through[:, None] + through == apart) & (through[:, None] * through > 0))
+    arrived, entered = [], []
+    for episode, (start, end) in enumerate(np.random.default_rng(0).choice(trips, episodes)):
+        observation, _ = env.reset(seed=episode, options={"reset_cell": cells[start], "goal_cell": cells[end]})
+        policy, truncated, inside = robot.pursue("go", spot=observation["desired_goal"]), False, False
+        while not truncated:
+            observation, _, _, truncated, info = env.step(policy(observation))
+            x, y = observation["achieved_goal"]
+            inside |= -1 < x < 0 < y < 1
+        arrived.append(info["success"] and not inside)
+        entered.append(inside)
+    return {"% arrived by the other way": 100 * np.mean(arrived), "% entered the corridor": 100 * np.mean(entered)}
 
 
 CASES = dict.fromkeys(yardsticks.CASES, outcomes) | {"house": hundred_days, "rover": rover, "taxi": taxi, "corridor": corridor}

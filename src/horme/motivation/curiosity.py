@@ -6,13 +6,14 @@ When the operator proves too general, the failure is a new outcome. No action is
 import numpy as np
 
 from horme.arrays import Array
-from horme.motivation.planning import Scene, scene
+from horme.motivation.planning import Rut, Scene, scene
 from horme.motivation.situation import Situation
 from horme.skills.operators.graph import END
 from horme.skills.operators.sensors import action_code, action_name
 from horme.skills.operators.values import best_of
 
 NEARNESS = 0.75  # the discount for each step to a test
+LOST = 0.75  # what is left of the hope of discovery after a test could not be reached
 LEAST_INTEREST = 0.4  # familiar outcomes may still have exceptions
 
 
@@ -30,7 +31,7 @@ class Experiment:
             if self._search(now):
                 break
         self._deadline = situation.step + 3 * self._sweeps + 5
-        self._over = False
+        self._over, self._rut = False, Rut()
         action = self._destination(now)
         self.interest = float(interest[action])
         self.goal = f"action {action_name(novelty.rules.actions, action)}, in the hope of {outcomes[action]}"
@@ -38,14 +39,18 @@ class Experiment:
     def act(self) -> Array | None:
         """The next action, or None when the test is made or the plan has failed."""
         situation = self._situation
-        if self._over or situation.step > self._deadline or situation.mind.working.novelty is not self._novelty:
+        if self._over or situation.mind.working.novelty is not self._novelty:
+            return None
+        if situation.step > self._deadline:
+            situation.mind.discovery *= LOST
             return None
         now = scene(situation, self._novelty.columns)
         if now.graph.rows is not self._rows:
             return None
         test, travel = self._options(now)
         self._over = test.max() >= travel.max()
-        number = (test if self._over else travel).argmax() if max(test.max(), travel.max()) > 0 else now.idle()
+        number = test.argmax() if self._over else self._rut.choose(now, np.where(travel > 0, travel, -np.inf))
+        number = number if max(test.max(), travel.max()) > 0 else now.idle()
         if self._over and self.is_new:
             situation.mind.working.testing = True
         return action_code(situation.mind.actions, int(number))

@@ -12,6 +12,8 @@ from horme.motivation.situation import Situation
 from horme.motivation.tracking import Tracker
 from horme.purpose import Desire
 from horme.skills.operators.graph import END, Edges, Graph, Place
+from horme.skills.operators.planner import Focus
+from horme.skills.operators.rules import BLUR
 from horme.skills.operators.sensors import action_code
 from horme.skills.operators.values import Forecast, Values, best_of, forecast, solve, sweeps_for
 
@@ -54,10 +56,34 @@ class Scene(NamedTuple):
         return int(np.where(self.allowed_here, edges.expect(1e6 * (edges.to == END) + changes)[0], np.inf).argmin())
 
 
+class Rut:
+    """Between the points of a grid, standing still or turning to and fro can look like progress.
+
+    So an action loses its appeal each time it is repeated in one spot, until real progress is made.
+    """
+
+    def __init__(self) -> None:
+        self._repeats: dict[bytes, Array] = {}
+        self._record = -np.inf
+
+    def choose(self, now: Scene, q: Array) -> int:
+        if now.place.node is not None:
+            return int(q.argmax())
+        if q.max() > self._record:
+            self._record, self._repeats = q.max() + abs(q.max()) / 200, {}
+        sensors = now.graph.rules.sensors
+        blurred = [column for column in now.graph.state if not sensors.sharp[column]]
+        spot = (BLUR * now.place.row[blurred] / (sensors.high - sensors.low)[blurred]).round()
+        repeats = self._repeats.setdefault(spot.tobytes(), np.zeros(len(q)))
+        action = int((q - 0.1 * abs(q.max()) * repeats).argmax())
+        repeats[action] += bool(blurred)
+        return action
+
+
 def scene(situation: Situation, columns: frozenset[int], held: frozenset[int] = frozenset()) -> Scene:
     assert (planner := situation.planner)
     avoidances = situation.avoidances
-    graph, place = planner.locate(situation.row, columns | avoidances.columns, held)
+    graph, place = planner.locate(situation.row, Focus(columns, avoidances.columns, held))
     free = Scene(graph, place, None, np.ones(graph.edges.actions, bool), avoidances.binding)
     if not avoidances.binding:
         return free
@@ -86,6 +112,15 @@ def columns_of(desire: Desire) -> frozenset[int]:
     return frozenset(column for part in parts if part for column in part.columns)
 
 
+def _followed(situation: Situation, own: list[Tracker], others: list[Tracker]) -> tuple[frozenset[int], list[Tracker]]:
+    """The columns for a plan, and the other desires that they cover. None of those gets a share of the grid."""
+    assert situation.planner
+    columns = frozenset().union(*(columns_of(tracker.desire) for tracker in own))
+    exact = situation.planner.rules.sensors.exact
+    others = [t for t in others if exact[list(columns_of(t.desire) - columns)].all()]
+    return columns.union(*(columns_of(tracker.desire) for tracker in others)), others
+
+
 def _identity(tracker: Tracker) -> object:
     values = tuple(value.tobytes() for value in tracker.variables.values())
     return tracker.desire.name, tracker.desire.key, values
@@ -105,13 +140,18 @@ class Journey:
     ) -> None:
         self._situation, self._key, self._test, self._columns, self._held = situation, key, test, columns, held
         self._hold: int | None = 1
+        self._rut = Rut()
         self._others: list[Tracker] = []
 
     def act(self, *, eager: bool = False) -> Array:
         now = self._scene()
         q = now.q(self._stay(now)) if self._is_there() else np.zeros(1)
-        q = q if q.max() > 0 else now.q(self._reach(now))
-        return action_code(self._situation.mind.actions, int(q.argmax()) if q.max() > 0 else now.idle())
+        if q.max() > 0:
+            action = int(q.argmax())
+        else:
+            q = now.q(self._reach(now))
+            action = self._rut.choose(now, q) if q.max() > 0 else now.idle()
+        return action_code(self._situation.mind.actions, action)
 
     def prospect(self) -> Prospect:
         now = self._scene()
@@ -204,7 +244,7 @@ class Errand(Journey):
                 return true & (desire.utility.value(after, before, tracker.variables) > 0)
             return true
 
-        columns = frozenset().union(*(columns_of(t.desire) for t in (tracker, *others)))
+        columns, others = _followed(situation, [tracker], others)
         super().__init__(situation, (_identity(tracker), tracker.stage), test, columns)
         self._tracker, self._others, self._hold = tracker, others, desire.hold if is_last else 1
 
@@ -229,16 +269,18 @@ class Round:
 
     def __init__(self, situation: Situation, trackers: list[Tracker], weights: Array) -> None:
         """`weights` are the priorities of the missions among `trackers`, and zero for the other desires."""
-        self._situation, self._trackers = situation, trackers
+        missions = [tracker for tracker, weight in zip(trackers, weights, strict=True) if weight]
+        self._situation, (self._columns, self._trackers) = situation, _followed(situation, missions, trackers)
+        weights = weights[[tracker in self._trackers for tracker in trackers]]
+        self._rut = Rut()
         # Rounded, so that a priority that creeps does not call for a new plan at every step.
         share = np.abs(weights) / np.abs(weights).max()
         self._weights = np.sign(weights) * 2 ** (np.round(4 * np.log2(share + 1e-12)) / 4) * (share > 0)
-        self._key = tuple(map(_identity, trackers)), self._weights.tobytes()
-        self._columns = frozenset().union(*(columns_of(tracker.desire) for tracker in trackers))
+        self._key = tuple(map(_identity, self._trackers)), self._weights.tobytes()
 
     def act(self) -> Array:
         now = scene(self._situation, self._columns)
-        return action_code(self._situation.mind.actions, int(now.q(self._values(now)).argmax()))
+        return action_code(self._situation.mind.actions, self._rut.choose(now, now.q(self._values(now))))
 
     def prospect(self) -> Prospect:
         """As far as the first payoff."""

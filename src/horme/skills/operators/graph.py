@@ -48,18 +48,16 @@ class Place(NamedTuple):
 
 
 class Graph:
-    """A node holds only the sensors that bear on `columns`; the rest stand at their usual values.
+    """A node holds only the sensors that have some `relevance`; the rest stand at their usual values.
 
     Exact sensors keep their values. The others lie on a grid, finest for those that matter most, and a step
     that ends between its points goes to each by chance. `held` columns are predicted, but not followed.
     """
 
-    def __init__(self, rules: Rules, columns: Collection[int], held: Collection[int], depth: int) -> None:
+    def __init__(self, rules: Rules, relevance: Array, held: Collection[int], depth: int) -> None:
         self.rules, self.depth = rules, depth
         sensors = rules.sensors
-        relevance = rules.relevance([*columns, *held, rules.layout.size - 1])
         loose = relevance * ~sensors.exact
-        loose[list(held)] = rules.relevance([*columns, rules.layout.size - 1])[list(held)] * ~sensors.exact[list(held)]
         self._grids = _grids(rules, loose * (sensors.values > 1))
         exact = np.flatnonzero((relevance > 0) & sensors.exact)
         self._exact = exact[~sensors.signal[exact]]
@@ -245,7 +243,9 @@ def _grids(rules: Rules, relevance: Array) -> dict[int, Array]:
     while (want := relevance / cells * (cells < 48) * (cells.prod() / cells * (cells + 1) <= GRID)).any():
         cells[want.argmax()] += 1
     sensors = rules.sensors
-    # Within its bounds, a sensor may go a little further than it has yet.
-    slack = (sensors.high - sensors.low) / 10
-    low, high = np.maximum(sensors.low - slack, rules.layout.low), np.minimum(sensors.high + slack, rules.layout.high)
+    # Within its bounds, a sensor may well go further than it has yet.
+    span = sensors.high - sensors.low
+    slack = np.where(rules.layout.high - rules.layout.low < 4 * span, span, span / 10)
+    low = np.maximum(sensors.low - slack, rules.layout.low)
+    high = np.minimum(sensors.high + slack, rules.layout.high)
     return {int(c): np.linspace(low[c], high[c], cells[c]) for c in np.flatnonzero(cells > 1)}

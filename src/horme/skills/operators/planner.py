@@ -1,7 +1,9 @@
 """The rules together with the graphs made from them, corrected by each surprise since."""
 
 import copy
-from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
 
 from horme.arrays import Array
 from horme.skills.operators.graph import Graph, Place
@@ -10,11 +12,19 @@ from horme.skills.operators.rules import Rules
 MOST_GRAPHS = 8
 
 
+class Focus(NamedTuple):
+    """The columns that a plan is about."""
+
+    columns: frozenset[int]
+    guarded: frozenset[int]  # those of the avoidances
+    held: frozenset[int]  # those of which only each step's change matters
+
+
 class Planner:
     def __init__(self, rules: Rules, depth: int) -> None:
         self.rules, self.depth = rules, depth
         self._graphs: dict[object, Graph] = {}
-        self._keys: dict[object, object] = {}
+        self._relevance: dict[Focus, Array] = {}
         self._surprises: list[tuple[Array, int, Array]] = []
         self._places: dict[object, Place] = {}
 
@@ -24,13 +34,16 @@ class Planner:
         fork._places = {}
         return fork
 
-    def locate(self, row: Array, columns: frozenset[int], held: frozenset[int]) -> tuple[Graph, Place]:
-        """The graph over all that bears on these columns, and the row's place in it."""
-        key = self._key(columns, held)
+    def locate(self, row: Array, focus: Focus) -> tuple[Graph, Place]:
+        """The graph over all that bears on a focus, and the row's place in it."""
+        if focus not in self._relevance:
+            self._relevance[focus] = _relevance(self.rules, focus)
+        relevance = self._relevance[focus]
+        key = relevance.tobytes(), focus.held
         if key not in self._graphs:
             if len(self._graphs) >= MOST_GRAPHS:
                 del self._graphs[next(iter(self._graphs))]
-            graph = Graph(self.rules, columns, held, self.depth)
+            graph = Graph(self.rules, relevance, focus.held, self.depth)
             for step in self._surprises:
                 graph = graph.corrected(*step)
             self._graphs[key] = graph
@@ -50,9 +63,14 @@ class Planner:
             self._graphs = {key: graph.corrected(before, action, after) for key, graph in self._graphs.items()}
         return surprised
 
-    def _key(self, columns: Collection[int], held: Collection[int]) -> object:
-        """Equal for requests that lead to the same graph."""
-        if (columns, held) not in self._keys:
-            relevance, exact = self.rules.relevance(columns), self.rules.sensors.exact
-            self._keys[columns, held] = ((relevance > 0) * exact + relevance.round(2) * ~exact).tobytes(), held
-        return self._keys[columns, held]
+
+def _relevance(rules: Rules, focus: Focus) -> Array:
+    exact, weight = rules.sensors.exact, np.zeros(rules.layout.size)
+    # The next step is screened in full, so what merely leads to a violation needs little of a grid.
+    weight[[*focus.guarded, -1]] = np.where(exact[[*focus.guarded, -1]], 0.1, 1)
+    weight[list(focus.columns)] = 1
+    followed = rules.relevance(weight)
+    weight[list(focus.held)] = 1
+    relevance = rules.relevance(weight)
+    relevance[list(focus.held)] = np.where(exact, 1, followed)[list(focus.held)]
+    return np.where(exact, relevance > 0, np.ceil(relevance * 50) / 50)

@@ -106,12 +106,10 @@ class Rules:
         derived = [np.nan_to_num(feature.value(rows)).reshape(len(rows), -1) for feature in self._features.values()]
         return np.column_stack([*np.unravel_index(action, self.actions.choices), *derived, rows[:, self.state]])
 
-    def relevance(self, columns: Collection[int]) -> Array:
-        """How much each column bears on these: 1 for themselves, 0 if no rule leads from it to them."""
-        weight = np.zeros(self.layout.size)
-        weight[list(columns)] = 1
-        while (spread := np.maximum(weight, (weight[:, None] * self._reads).max(0)) > weight).any():
-            weight = np.where(spread, (weight[:, None] * self._reads).max(0), weight)
+    def relevance(self, weight: Array) -> Array:
+        """Pass each column's weight on to those that bear on it. One that no rule leads from stays at zero."""
+        while ((passed := (weight[:, None] * self._reads).max(0)) > weight).any():
+            weight = np.maximum(weight, passed)
         return weight
 
     @cached_property
@@ -120,17 +118,11 @@ class Rules:
         direct = np.zeros(self.layout.size, bool)
         for column, tree in self.trees.items():
             direct[column] = tree.gains[: len(self.actions.choices)].any()
-        return np.array([direct[self.relevance([column]) > 0].any() for column in range(self.layout.size)])
+        return np.array([direct[self.relevance(one) > 0].any() for one in np.eye(self.layout.size)])
 
     @cached_property
     def table(self) -> Table:
-        before, action, after, count = self.examples
-        if len(count) > MOST_EXAMPLES:
-            # Rare outcomes are the telling ones, so they stay.
-            kind = self.outcomes(before, action, after)
-            _, kind, sizes = np.unique(kind, return_inverse=True, return_counts=True)
-            rarity = np.random.default_rng(0).random(len(count)) * sizes[kind]
-            before, action, after, count = (part[np.argsort(rarity)[:MOST_EXAMPLES]] for part in self.examples)
+        before, action, after, count = (part[self._telling(MOST_EXAMPLES)] for part in self.examples)
         self._taught = before, after
         results = [self._result(c, before[:, c], after[:, c]) for c in self._passed_on]
         whole = [input.whole for input in self.inputs] + [True] * 2 * len(results)
@@ -166,12 +158,32 @@ class Rules:
 
     @cached_property
     def _reads(self) -> Array:
-        """[columns, columns]: the share of each one's tree that rests on each other."""
-        reads = np.zeros((self.layout.size,) * 2)
+        """[columns, columns]: how much each one's next value rests on each other, from 0 to 1."""
+        exact, reads = self.sensors.exact, np.zeros((self.layout.size,) * 2)
         for column, tree in self.trees.items():
             for input in np.flatnonzero(tree.gains):
-                reads[column, list(self._sources[input])] += tree.gains[input] / tree.gains.sum()
-        return np.sqrt(reads.clip(0, 0.8))
+                reads[column, list(self._sources[input])] = 1e-3
+        # For the others it matters how much, so see what shuffling each does to the predictions.
+        before, action = (part[self._telling(600)] for part in self.examples[:2])
+
+        def expected(rows: Array) -> Array:
+            source, chance, result = self.predict(rows, action, self.order, 4)
+            change = chance[:, None] * (result - rows[source] * ~exact)
+            return np.add.reduceat(change, np.searchsorted(source, np.arange(len(rows))))
+
+        sway, usual = np.zeros_like(reads), expected(before) if (~exact[self.state]).any() else before
+        for column in self.state[~exact[self.state]]:
+            shuffled = before.copy()
+            shuffled[:, column] = np.random.default_rng(0).permutation(before[:, column])
+            sway[:, column] = np.abs(expected(shuffled) - usual).mean(0)
+        sway = 0.9 * sway / (sway.sum(1, keepdims=True) + 1e-300)
+        return np.maximum(reads, sway * (sway > 0.05))
+
+    def _telling(self, most: int) -> Array:
+        """Up to `most` of the examples, with those of rare outcomes first to be kept."""
+        kind = np.unique(self.outcomes(*self.examples[:3]), return_inverse=True)[1]
+        rarity = np.random.default_rng(0).random(len(kind)) * np.bincount(kind)[kind]
+        return np.sort(np.argsort(rarity)[:most])
 
     def _grow(self, column: int) -> Tree:
         table, sensors = self.table, self.sensors
@@ -190,6 +202,8 @@ class Rules:
         usable = np.arange(len(self.inputs) + 2 * earlier)
         # A signal's old value is not part of the state, so its change means nothing.
         unusable = [len(self.inputs) + 2 * i + 1 for i, c in enumerate(self._passed_on) if sensors.signal[c]]
+        if not sensors.exact[column]:  # a grid has no room for all that an outcome's label depends on
+            unusable += [input - 1 for input in unusable]
         usable = np.setdiff1d(usable, unusable)
         # A clock can explain anything that has happened once, so it is called on only when nothing else can.
         sources = [list(self._sources[input]) for input in usable]
@@ -230,10 +244,12 @@ class Rules:
 
 def resample(source: Array, chance: Array, most: int) -> tuple[Array, Array]:
     """Which branches to keep, and their new chances, so that no source has over `most`. Sources are in order."""
-    crowded = np.flatnonzero(np.bincount(source) > most)
-    if not len(crowded):
+    crowded = np.bincount(source) > most
+    if not crowded.any():
         return np.arange(len(source)), chance
-    marks = crowded[:, None] + (np.arange(most) + np.random.default_rng(len(source)).random((len(crowded), 1))) / most
-    hits = np.bincount(np.searchsorted(chance.cumsum(), marks.ravel()).clip(max=len(source) - 1), minlength=len(source))
-    chance = np.where(np.isin(source, crowded), hits / most, chance)
-    return np.flatnonzero(chance), chance[chance > 0]
+    # Evenly spaced marks over each source's chances, from a start that differs between sources.
+    passed = np.floor((chance.cumsum() - source) * most + (source * 0.618034 + len(source) * 0.414214) % 1 * 0.98 + 0.01)
+    hits = np.diff(passed, prepend=0) + most * (np.diff(source, prepend=0) > 0)
+    chance = np.where(crowded[source], hits / most, chance)
+    kept = np.flatnonzero(chance)
+    return kept, chance[kept]

@@ -42,13 +42,16 @@ def sort_sensors(layout: Layout, before: Array, action: Array, after: Array, ear
     every = before, action, after
     before, action, after, earlier_action = (part[once] for part in (*every, earlier_action))
     rows = np.concatenate([before, after])
-    low, high, count = rows.min(0), rows.max(0), len(every[0])
+    low, high = rows.min(0), rows.max(0)
     integral = layout.discrete | ((rows == rows.round()).all(0) & (high > low))
     grain = np.where(integral, 1, 2.0 ** np.floor(np.log2(np.where(high > low, high - low, 1))) / 2**13)
     facts = np.array([_facts(*pair) for pair in zip((before / grain).T, (after / grain).T, strict=True)]).T
-    values, mode, mode_share, regular_share, step_share = facts
-    few = (values <= FEW_VALUES) & (values <= max(4, count / 3))
-    sharp = integral | few | (regular_share > 0.75) | (mode_share > 0.5)
+    values, mode, mode_share, regular_share, step_share, step = facts
+    changes = (np.abs(every[2] - every[0]) > grain / 2).sum(0)
+    # A level that creeps has shown few values early on, but has room for many.
+    room = np.where(np.isfinite(layout.high - layout.low), layout.high - layout.low, high - low) / (step * grain)
+    few = (values <= np.clip(changes / 3, 4, FEW_VALUES)) & ((room <= FEW_VALUES) | (step_share < 0.5))
+    sharp = integral | few | (regular_share > 0.75) | ((mode_share > 0.6) & (mode == 0))
     ordinal = ~sharp | (step_share > 0.3)
 
     # A state outlasts the action that brought it about; a signal does not.
@@ -63,19 +66,20 @@ def sort_sensors(layout: Layout, before: Array, action: Array, after: Array, ear
     exact = integral | few | signal
     coded = (every[0] / grain).round(), every[1], (every[2] / grain).round()
     for column in sorted(np.flatnonzero(signal[:-1]), key=lambda column: values[column]):
-        signal[column] = not _matters(*coded, ~signal & exact, exact, column)
+        signal[column] = not _matters(*coded, ~signal, exact, column)
     usual = np.where(exact, (mode * grain), (np.median(rows, 0) + (low + high) / 2) / 2)
     return Sensors(low, high, usual, grain, values, exact, sharp, ordinal, signal)
 
 
 def _facts(before: Array, after: Array) -> tuple[float, ...]:
     values, counts = np.unique(after.round(), return_counts=True)
-    changes, repeats = np.unique((after - before).round(), return_counts=True)
-    regular = np.sort(repeats[repeats > 1])[-8:].sum() / len(after)
-    steps = np.unique(np.abs(np.repeat(changes, repeats * (changes != 0))), return_counts=True)[1]
-    step_share = (steps.max() - 0.5) / steps.sum() if len(steps) else 0
+    change = (after - before).round()
+    repeats = np.unique(change[change != 0], return_counts=True)[1]
+    regular = np.sort(repeats[repeats > 1])[-8:].sum() / max(repeats.sum(), 1)
+    steps, repeats = np.unique(np.abs(change[change != 0]), return_counts=True)
+    step, step_share = (steps[repeats.argmax()], (repeats.max() - 0.5) / repeats.sum()) if len(steps) else (1, 0)
     distinct = len(np.union1d(values, before.round()))
-    return distinct, values[counts.argmax()], counts.max() / len(after), regular, step_share
+    return distinct, values[counts.argmax()], counts.max() / len(after), regular, step_share, step
 
 
 def _matters(before: Array, action: Array, after: Array, state: Array, exact: Array, column: int) -> bool:

@@ -46,7 +46,8 @@ def operators(rules: Rules) -> list[Operator]:
 def _outcomes(rules: Rules, before: Array, after: Array) -> Array:
     """Told apart by the signals or else by what the action changes first-hand, not by all that follows."""
     sensors, parts = rules.sensors, len(rules.actions.choices)
-    marks = sensors.whole(after)[:, sensors.signal]
+    labels = sensors.signal & rules.layout.discrete
+    marks = sensors.whole(after)[:, labels if labels.sum() > 1 else sensors.signal]
     if sensors.signal.sum() == 1:
         direct = [c for c, tree in rules.trees.items() if tree.gains[:parts].sum() > 0.3 * tree.gains.sum()]
         change = sensors.whole(after - before)
@@ -83,10 +84,10 @@ def _effects(rules: Rules, before: Array, after: Array) -> list[str]:
         sets, adds = (values.std() < slack / 10 if sensors.sharp[column] else values.std() < slack for values in (new, change))
         if sensors.signal[column]:
             effects += [f"{name} = {new.mean():.4g}"] * int(sets and (new[0] != 0 or rules.layout.categorical[column] and sensors.values[column] > 2))
-        elif np.abs(change).max() < slack:
+        elif np.abs(change).max() < slack or (len(new) < 5 and not sensors.sharp[column]):
             continue
         elif adds and sensors.ordinal[column] and sensors.values[column] > 2:
             effects.append(f"{name} {'+' if change.mean() > 0 else '-'}= {abs(change.mean()):.4g}")
         elif sets:
-            effects.append(f"{name} = {new.mean():.4g}")
+            effects.append(f"{name} = {round(new.mean(), 9) + 0:.4g}")
     return effects
