@@ -89,6 +89,8 @@ class Arbiter:
             tracker.observe(situation.row, situation.previous)
             if tracker.met and tracker.counts and not was_true and situation.step:
                 self._paid.add(tracker.desire.name)
+                if situation.learning:
+                    situation.mind.diary.was_paid(tracker.desire.name)
                 if tracker.desire.role == "mission" and (tracker.variables or tracker.stage):
                     self._trackers[number] = self._tracker(tracker.desire)  # it begins afresh
                     self._trackers[number].observe(situation.row, situation.previous)
@@ -122,32 +124,37 @@ class Arbiter:
         curiosity = self._curiosity(self._ceiling()) if self._curiosity else None
         # Planning for the others is skipped when none of them could win.
         overwhelming = curiosity and self._rule == "weighted" and curiosity.desirability > self._ceiling()
-        options = [] if overwhelming else [option for option in self._options() if option.desirability > 0]
+        options = [] if overwhelming else self._options()
         options += [curiosity] if curiosity else []
-        kept = next((option for option in options if incumbent and option.name == incumbent.name), None)
-        chosen = self._best(options, kept)
-        if chosen is not kept or not kept:
-            self._adopt(chosen, options)
-        elif kept.role == "mission" and self._situation.planner:
-            self.current = kept  # the same desire, planned for the priorities as they are now
+        if not (incumbent and self._stays(incumbent, options)):
+            self._adopt(self._best(options), options)
 
-    def _best(self, options: list[Option], kept: Option | None) -> Option | None:
-        if not options:
-            return None
+    def _best(self, options: list[Option]) -> Option | None:
+        if self._rule != "softmax" or not options:
+            return max(options, key=self._rank, default=None)
+        scores = np.array([self._rank(option)[1] for option in options])
+        odds = np.exp((scores / max(scores.max(), 1e-12) - 1) / TEMPERATURE)
+        return options[self._situation.rng.choice(len(options), p=odds / odds.sum())]
+
+    def _rank(self, option: Option) -> tuple[int, float, float]:
+        """A tier, a score within it, and what breaks ties."""
+        if option.role == "curiosity":
+            return 0, option.desirability, 0
         if self._rule == "hierarchy":
-            rank = {"need": 2, "mission": 1}
-            return max(options, key=lambda o: (rank.get(o.role, 0), o.priority * (LOYALTY if o is kept else 1), o.desirability))
-        if self._rule == "softmax":
-            scores = np.array([o.desirability if o.role == "curiosity" else o.priority * o.chance for o in options])
-            if kept and scores[options.index(kept)] * 16 >= scores.max():
-                return kept
-            odds = np.exp((scores / max(scores.max(), 1e-12) - 1) / TEMPERATURE)
-            return options[self._situation.rng.choice(len(options), p=odds / odds.sum())]
-        best = max(options, key=lambda option: option.desirability)
-        # A need is seen through, since its priority often falls as it is being met.
-        if kept and best.desirability <= kept.desirability * (np.inf if kept.role == "need" != best.role else LOYALTY):
-            return kept
-        return best
+            return 1 + (option.role == "need"), option.priority, option.desirability
+        return 0, option.priority * option.chance if self._rule == "softmax" else option.desirability, 0
+
+    def _stays(self, incumbent: Option, options: list[Option]) -> bool:
+        """Whether to go on with an activity. It is judged as it was when chosen, so that there is no dithering."""
+        priorities = {t.desire.name: p for t, p in zip(self._trackers, self._priorities, strict=True) if self._is_pressing(t)}
+        # A need's priority often falls just because it is being met.
+        least = 0 if incumbent.role == "need" else incumbent.priority / 4
+        if incumbent.role != "curiosity" and priorities.get(incumbent.name, 0) <= least:
+            return False
+        tier, score, _ = max(map(self._rank, [incumbent, *(o for o in options if o.name == incumbent.name)]))
+        loyalty = LOYALTY**6 if self._rule == "softmax" else LOYALTY
+        rivals = [o for o in options if o.name != incumbent.name and o.role != "curiosity"]
+        return all(self._rank(rival)[:2] <= (tier, score * loyalty) for rival in rivals)
 
     def _adopt(self, chosen: Option | None, options: list[Option]) -> None:
         self.current = chosen
@@ -159,9 +166,9 @@ class Arbiter:
         trackers = self._trackers
         pooled = np.array([self._is_pooled(tracker) for tracker in trackers], bool)
         options = [self._single(t) for t, pool in zip(trackers, pooled, strict=True) if self._is_pressing(t) and not pool]
-        if (weights := self._priorities * pooled).any():
-            options.append(self._pool(weights))
-        return [option for option in options if option]
+        worthwhile = [option for option in options if option and option.desirability > 0]
+        weights = self._priorities * pooled
+        return [*worthwhile, *filter(None, [self._pool(weights) if weights.any() else None])]
 
     def _single(self, tracker: Tracker) -> Option | None:
         situation, desire = self._situation, tracker.desire

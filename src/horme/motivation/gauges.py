@@ -1,13 +1,15 @@
 """Levels that run down, such as a battery's, and setting out in time to refill them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, norm, thin
 from horme.motivation.mind import Mind, Stream
 from horme.purpose import Desire, Scope
 from horme.skills.operators.sensors import number_actions
+
+NEIGHBOURS = 30
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,19 @@ class Gauge:
     floor: float
     full: float
     drain: float  # in a costly step
+    starts: Array  # remembered rows from which a refill followed
+    trips: Array  # the steps that each took
 
     def level(self, rows: Array) -> Array:
         return self.sign * rows[..., self.column]
 
     def steps_left(self, row: Array) -> float:
         return float(self.level(row) - self.floor) / self.drain
+
+    def remembered_trip(self, row: Array, scale: Array) -> float:
+        """The steps to a refill that the quicker trips from near here have taken."""
+        nearest = np.argsort(norm((self.starts - row) * scale))[:NEIGHBOURS]
+        return float(np.quantile(self.trips[nearest], 0.15))
 
     def rises(self, after: Array, before: Array) -> Array:
         return self.level(after) > self.level(before) + self.drain / 100
@@ -40,7 +49,7 @@ def find_gauges(mind: Mind, scope: Scope) -> list[Gauge]:
         if desire.role == "need" or (desire.role == "avoid" and len(desire.stages[-1].columns) == 1):
             for gauge in filter(None, (_gauge(mind, desire, column) for column in sorted(columns))):
                 first = gauges.setdefault(gauge.column, gauge)
-                gauges[gauge.column] = Gauge(**vars(first) | {"floor": max(first.floor, gauge.floor)})
+                gauges[gauge.column] = replace(first, floor=max(first.floor, gauge.floor))
     return list(gauges.values())
 
 
@@ -72,4 +81,8 @@ def _gauge(mind: Mind, desire: Desire, column: int) -> Gauge | None:
     # A need that holds over most of the range is a limit to stay above; else it is a level to refill to.
     if not fine[0] and (desire.role == "avoid" or (fine[100] and not desire.trigger)):
         floor = ladder[fine.argmax()]
-    return Gauge(desire, column, sign, float(floor), float(level.max()), drain)
+    starts = steps[steps <= steps[refills][-1]]
+    ends = steps[refills][np.searchsorted(steps[refills], starts)]
+    kept = thin(np.flatnonzero(mind.experience.episode[starts] == mind.experience.episode[ends]), 5000)
+    trips = rows[starts[kept]], (ends - starts + 1)[kept]
+    return Gauge(desire, column, sign, float(floor), float(level.max()), drain, *trips)

@@ -289,7 +289,8 @@ class Round:
 
         def measure(edges: Edges) -> tuple[Array, Array]:
             payoffs = _payoffs(now.graph, self._trackers, edges)
-            return payoffs @ self._weights > 0, payoffs
+            # Costs on the way are left out: the plan has already found them worth the later payoffs.
+            return payoffs @ self._weights > 0, np.maximum(payoffs, 0)
 
         if (q := now.q(values)).max() <= 0:
             return HOPELESS

@@ -8,7 +8,9 @@ from horme.skills.atlas import Atlas, chart
 from horme.skills.goals import Point
 
 NEAR, FORBIDDEN = 3, 1e4  # what a link costs beside an avoidance, and in it
-AHEAD = 5  # places from the robot to its waypoint
+AHEAD = 8  # places from the robot to its waypoint, at most
+LEAD = 2  # cells, at least
+GAPS = 1  # in sixteen points of a line
 
 
 class Route:
@@ -26,7 +28,7 @@ class Route:
         crossing = self._violations((atlas.centres[atlas.start] + atlas.centres[atlas.end]) / 2).any(1)
         barred = inside[atlas.end] | crossing
         self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near.any(1)[atlas.end], NEAR, 1))
-        self._last = atlas.nearest(goal, FORBIDDEN * inside)
+        self._last = atlas.nearest(goal, inside)
         self._distance = atlas.distances(self._last, self._costs)
 
         # The skill's own way is kept unless it could well lead through an avoidance.
@@ -50,15 +52,27 @@ class Route:
     def waypoint(self) -> Array:
         if not self.is_needed:
             return self._goal
-        path, here = self._path(self._place(), AHEAD), self._situation.row[self._columns]
-        options = list(self._atlas.centres[path[1:]])
-        if path[-1] == self._last or not options:
-            options.append(self._goal)
-        inside = bool(self._situation.avoidances.broken)
-        return next((spot for spot in reversed(options) if inside or not self._crosses(here, spot)), options[0])
+        atlas, here = self._atlas, self._situation.row[self._columns]
+        path = self._path(self._place(), AHEAD)
+        arrives = bool(path[-1] == self._last) or len(path) == 1
+        options = np.vstack([atlas.centres[path[1:]], *[self._goal] * arrives])
+        # The furthest that lies in a straight line over known ground.
+        lines = np.linspace(here, options, 17)[1:].reshape(-1, len(here))
+        clear = (~atlas.has_been(lines)).reshape(16, -1).sum(0) <= GAPS
+        # A line that is much shorter than the path may pass through a chink.
+        walked = norm(np.diff(options, axis=0, prepend=here[None]) / atlas.cell).cumsum()
+        clear &= norm((options - here) / atlas.cell) > 0.7 * walked - 0.5
+        if not self._situation.avoidances.broken:
+            clear &= ~self._violations(lines).reshape(16, len(options), -1).any((0, 2))
+        clear[-1] |= arrives and len(options) <= 2
+        best = np.flatnonzero(clear)[-1] if clear.any() else min(1, len(options) - 1)
+        if arrives and best == len(options) - 1:
+            return self._goal
+        # A skill slows down near its goal, so a close waypoint is pushed out.
+        return here + (options[best] - here) * max(1, LEAD / (norm((options[best] - here) / atlas.cell) + 1e-9))
 
     def _place(self) -> int:
-        barred = 0 if self._situation.avoidances.broken else FORBIDDEN * self._inside.any(1)
+        barred = None if self._situation.avoidances.broken else self._inside.any(1)
         return self._atlas.nearest(self._situation.row[self._columns], barred)
 
     def _path(self, place: int, length: int) -> list[int]:

@@ -23,6 +23,16 @@ class Refill:
             self._pursuit.observe()
             self.plan = self._pursuit.plan
 
+    def trip(self) -> float:
+        """The steps until the gauge begins to rise; infinite if there is no known way."""
+        situation, body = self._situation, self._situation.mind.body
+        if not self.plan or situation.planner or not body:
+            return self.plan.prospect().steps if self.plan else np.inf
+        # A skill's own estimate would count the wait at the charger too.
+        scale = body.affected / (body.spread + 1e-300)
+        scale[self.gauge.column] = 0
+        return self.gauge.remembered_trip(situation.row, scale)
+
     def act(self) -> Array | None:
         """The next action, or None once the gauge is as full as it gets."""
         situation, gauge = self._situation, self.gauge
@@ -52,7 +62,7 @@ class Urgency:
         self._known, least = working.gauges, np.inf
         for gauge in sorted(working.gauges, key=lambda gauge: gauge.steps_left(situation.row)):
             refill = Refill(situation, gauge)
-            trip = refill.plan.prospect().steps if refill.plan else np.inf
+            trip = refill.trip()
             # Only a plan through known, certain steps can be cut fine.
             sure = situation.planner is not None and situation.planner.rules.sensors.sharp.all()
             spare = gauge.steps_left(situation.row) - (1.15 * trip + 2 if sure else 1.5 * trip + 8)

@@ -99,9 +99,9 @@ class Graph:
             return self
         graph = copy.copy(self)
         graph._index, graph._open, graph.solved = dict(self._index), self._open.copy(), {}
-        situation = self._situations(before[None], np.array([action]))
-        tries = self._tries.get(int(situation[0]), 0) + self._doubt
-        graph._tries = self._tries | {int(situation[0]): tries - self._doubt + 1}
+        # Where nothing has been left to chance so far, the old belief was simply wrong.
+        situation = int(self._situations(before[None], np.array([action]))[0])
+        tries = self._doubt and self._doubt + self._seen[1][self._seen[0] == situation].sum()
         chance = edges.chance.copy()
         chance[own] *= tries / (tries + 1)
         graph.edges = edges._replace(chance=chance)
@@ -137,10 +137,7 @@ class Graph:
         _, first, kind = np.unique(marks, return_index=True, return_inverse=True)
         order = np.argsort(situation[first])
         self._seen = situation[first][order], np.bincount(kind, count[keep])[order], result[first][order]
-        situations, which = np.unique(self._seen[0], return_inverse=True)
-        self._tries = dict(zip(situations.tolist(), np.bincount(which, self._seen[1]).tolist(), strict=True))
-        self._doubt = DOUBT * (len(situations) < len(first))
-        self.is_sure = self.is_exact and not self._doubt
+        self._doubt = DOUBT * (len(np.unique(situation)) < len(first))
 
     def _spread_out(self, rows: Array) -> Branches:
         first = np.unique(fingerprints(self.rules.sensors.whole(rows)[:, self.state]), return_index=True)[1]
