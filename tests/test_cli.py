@@ -1,4 +1,4 @@
-"""The commands that practise and act: learn, do and eval."""
+"""The commands that practise and act: learn, do and eval, and what they share with the others."""
 
 import contextlib
 import json
@@ -93,6 +93,12 @@ def quirk(*lines):
     Path("dot.py").write_text(WORLD + "".join(f"        {line}\n" for line in lines))
 
 
+def ctrl_c_at(step):
+    quirk(f"if self.steps == {step}: os.kill(os.getpid(), signal.SIGINT)")
+    with Path("dot.py").open("a") as world:  # tests run in the background hand down an ignored SIGINT
+        world.write("signal.signal(signal.SIGINT, signal.default_int_handler)")
+
+
 def contents(path):
     return {file.name: file.read_bytes() for file in Path(path).iterdir()}
 
@@ -134,7 +140,8 @@ def test_learning_resumes_with_the_given_purpose_and_the_saved_seed():
     assert data("learn dot.yaml --out m --steps 3e1 --seed 7")["steps"] == 30
     purpose("other.yaml", "left: dot[0] < -0.3")
     result = cli("learn other.yaml --out m --steps 20")
-    assert result.stderr == "Resuming m at step 30.\n"
+    assert result.stderr.startswith("Resuming m at step 30.\n")
+    assert Path("m/purpose.1.yaml").read_text() == PURPOSE
     assert "Practised for 20 steps in " in result.stdout
     assert "m holds 50 steps and " in result.stdout
     robot = horme.load("m")
@@ -155,7 +162,7 @@ def test_a_goal_never_reached_fails_only_a_run_that_stopped_by_itself(monkeypatc
     for budget, status in (("--steps 20", 0), ("", 1)):
         result = cli(f"learn far.yaml --out m {budget}")
         assert result.exit_code == status
-        assert result.stdout.splitlines()[1].startswith("far     never reached  0%")
+        assert result.stdout.splitlines()[1].startswith("far     never reached")
 
 
 def test_free_play_has_nothing_to_judge():
@@ -190,9 +197,7 @@ def test_a_terminal_gets_bars_and_stdout_only_the_result():
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
 def test_ctrl_c_saves_and_says_how_to_resume():
-    quirk("if self.steps == 25: os.kill(os.getpid(), signal.SIGINT)")
-    with Path("dot.py").open("a") as world:  # tests run in the background hand down an ignored SIGINT
-        world.write("signal.signal(signal.SIGINT, signal.default_int_handler)")
+    ctrl_c_at(25)
     result = process("learn dot.yaml --out 'my memory' --json")
     assert result.returncode == 130
     assert result.stderr == (
@@ -214,6 +219,10 @@ def test_ctrl_c_saves_and_says_how_to_resume():
         ("learn dot.yaml --out m --minutes nan", "Give a number, 0 or more."),
         ("learn dot.yaml --out dot.py", "dot.py is not a memory"),
         ("do m go", "m is not a memory"),
+        ("live m", "m is not a memory: it does not exist"),
+        ("live m --purpose dot.yaml", "m is not a memory"),
+        ("live m --minutes -1", "Give a number, 0 or more."),
+        ("show m", "m is not a memory"),
         ("eval m", "m is not a memory"),
         ("eval m --episodes 0", "Give a whole number, 1 or more."),
     ],
@@ -282,7 +291,7 @@ def test_warnings_go_to_stderr():
         ("clock >= 0", 0, "Met: it was already true at the start, and it stayed true."),
         ("3 < clock < 6", 0, "Met at step 4, but it did not stay true. It was false at the end."),
         ("clock in [2, 10]", 0, "It was true again at the end."),
-        ("clock > 12", 1, "Not met.\nThe robot has no plan"),
+        ("clock > 12", 1, "Not met.\nThe robot has no plan: no skill has been practised that moves"),
     ],
 )
 def test_do_says_how_it_went(goal, status, words, novice):
@@ -328,7 +337,7 @@ def test_an_attempt_is_filmed_even_if_it_fails(novice):
     assert len(imageio.mimread("clip.gif")) == 11
 
 
-@pytest.mark.parametrize("line", ["learn dot.yaml --out m --steps 1", "do m 'clock > 1'"])
+@pytest.mark.parametrize("line", ["learn dot.yaml --out m --steps 1", "live m --steps 1", "do m 'clock > 1'"])
 def test_render_asks_the_world_for_a_window(line, novice):
     assert "drawn in a window" in cli(f"{line} --render").stderr
 
@@ -351,6 +360,8 @@ def test_each_command_takes_a_domain():
     assert data("do m late")["steps"] == 5
     assert data("do m late --domain a", status=1)["steps"] == 3
     assert data("eval m --domain a --episodes 1")["desires"]["late"]["competence"] == 0
+    assert data("live m --domain a --steps 4")["new_resets"] == 2
+    assert "unknown domain 'c'" in cli("show m --domain c").stderr
 
 
 def test_help_imports_no_numerics():
@@ -358,7 +369,8 @@ def test_help_imports_no_numerics():
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "gymnasium", "jax", "rich"}
-    assert all(f"\n  {command} " in result.stdout for command in ("init", "check", "learn", "do", "eval"))
+    commands = "init", "check", "learn", "do", "live", "eval", "show"
+    assert all(f"\n  {command} " in result.stdout for command in commands)
 
 
 def test_the_installed_command_gives_its_version():

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from horme.cli import app
-from horme.cli.text import Table, render
+from horme.cli.text import Flow, Table, render
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 WORLD = """
@@ -177,13 +177,15 @@ missions:
     ]
 
 
-def test_check_notes_what_is_true_at_reset_unless_it_is_to_be_held():
+def test_check_notes_what_is_true_at_reset_unless_it_is_a_need_or_to_be_held():
     still("""
 missions:
   easy: block[0] > 0
   hard: block[0] > 5
   keep: {goal: "block[0] > 0", hold: forever}
   roam: {goal: "distance(block, spot) < 1", for_any: {spot: {like: block}}}
+needs:
+  fed: block[1] > 0
 avoid:
   high: block[2] > 0
 """)
@@ -194,6 +196,12 @@ avoid:
     assert high.startswith("'high' is already true at reset, so the robot starts inside")
     assert found["desires"]["roam"]["variables"] == {"spot": [1, 2, 3]}
     assert found["desires"]["hard"]["goal"] == [{"condition": "block[0] > 5", "true": False, "margin": -4}]
+
+
+@pytest.mark.parametrize(("limit", "conflicts"), [(5, 1), (7, 0)])
+def test_check_notes_a_mission_that_an_avoidance_rules_out(limit, conflicts):
+    still(f"missions:\n  far: block[0] > 6\navoid:\n  edge: block[0] > {limit}")
+    assert horme("check purpose.yaml").stdout.count("Notice: 'far' cannot be met without") == conflicts
 
 
 def test_json_has_null_for_numbers_that_are_not_finite():
@@ -223,6 +231,11 @@ def test_long_cells_are_folded_and_never_cut(width):
     lines = list(render([Table(["A", "B", "C"], [cells])], width))
     assert ["".join(lines).count(letter) for letter in "qzj"] == [300, 100, 1]
     assert max(map(len, lines)) <= max(width, 24) if width else len(lines) == 2
+
+
+def test_a_flow_breaks_between_phrases_and_splits_only_one_that_is_too_long():
+    flow = Flow("> ", ["when a >= 1", "and b <= 2", "and\nc", "q" * 25])
+    assert list(render([flow], 22)) == ["> when a >= 1", "  and b <= 2 and c", "  " + "q" * 20, "  qqqqq"]
 
 
 def test_an_empty_purpose_is_named_in_the_message():

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from copy import copy
 from typing import Any, TypedDict
 
 import numpy as np
 
 from horme.arrays import Array
-from horme.purpose import Condition, Desire, Like, Purpose
+from horme.motivation.conflicts import conflicts
+from horme.purpose import Condition, Desire, Like, Purpose, Scope
 from horme.purpose.names import written
 from horme.world.gym import open_world
 from horme.world.layout import Layout
@@ -55,6 +57,7 @@ def check(purpose: Purpose, domain: str | None = None, seed: int = 0) -> Finding
     for name, desire in scope.desires.items():
         if all(stage["true"] for stage in desires[name]["goal"]):
             notices += _about_truth(desire)
+    notices += _conflicts(scope, rows)
     if not desires:
         notices.append("There are no desires, so the robot will play freely.")
     return Findings(
@@ -89,6 +92,17 @@ def _appraise(desire: Desire, rows: Array, rng: np.random.Generator) -> Appraisa
     )
 
 
+def _conflicts(scope: Scope, rows: Array) -> list[str]:
+    """One observation would pin a `like` variable to one value, and so show conflicts that are not there."""
+    known = copy(scope)
+    known.desires = {name: desire for name, desire in scope.desires.items() if not _uses_like(desire)}
+    return conflicts(known, rows) if known.desires else []
+
+
+def _uses_like(desire: Desire) -> bool:
+    return any(isinstance(variable, Like) for variable in desire.variables.values())
+
+
 def _about_observation(layout: Layout, row: Array) -> Iterator[str]:
     for name in layout.skipped:
         yield f"{name!r} is skipped: it is not a fixed set of numbers."
@@ -99,9 +113,9 @@ def _about_observation(layout: Layout, row: Array) -> Iterator[str]:
 def _about_truth(desire: Desire) -> Iterator[str]:
     """What it means that a desire's goal holds before the robot has moved."""
     said = f"{desire.name!r} is already true at reset"
-    if any(isinstance(variable, Like) for variable in desire.variables.values()):
+    if _uses_like(desire):
         yield f"{said}, perhaps only because `like` has just this one observation to draw from."
     elif desire.role == "avoid":
         yield f"{said}, so the robot starts inside what it should avoid."
-    elif desire.hold == 1:  # a goal that is to be held may well start true
+    elif desire.role == "mission" and desire.hold == 1:  # a need, or a goal to be held, may well start true
         yield f"{said}, so it is met without a move. Tighten it, or add `hold:` to have it kept."

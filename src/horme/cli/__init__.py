@@ -16,15 +16,19 @@ from horme.cli.do import do
 from horme.cli.evaluate import evaluate
 from horme.cli.init import init
 from horme.cli.learn import learn
+from horme.cli.live import live
 from horme.cli.running import Result, as_command
 from horme.cli.settings import rejoin
+from horme.cli.show import show
 
 COMMANDS: dict[str, Callable[..., Result]] = {
     "init": init,
     "check": check,
     "learn": learn,
     "do": do,
+    "live": live,
     "eval": evaluate,
+    "show": show,
 }
 
 app = typer.Typer(

@@ -54,6 +54,7 @@ def do(
             for name, value in outcome.variables.items()
         ),
         *_verdict(outcome),
+        *(f"It broke the avoidance '{name}'." for name in outcome.broke),
         f"Final margin: {numbers(outcome.margin)}, after {count(outcome.steps, 'step')}.",
         *([f"Video: {video}"] if video else []),
     ]
@@ -65,7 +66,7 @@ def _verdict(outcome: "Outcome") -> Iterator[str]:
     if not outcome.met:
         yield "Not met."
         if outcome.no_plan:
-            yield "The robot has no plan: it knows no way to make this true. Have it practise such a goal."
+            yield f"The robot has no plan: {outcome.no_plan}."
         return
     met = "Met: it was already true at the start" if outcome.already else f"Met at step {outcome.met_at:,}"
     if outcome.stayed:

@@ -31,6 +31,10 @@ Memory = Annotated[Path, typer.Argument(metavar="DIR", help="A memory folder, ma
 OtherPurpose = Annotated[
     Path | None, typer.Option("--purpose", metavar="FILE", help="Use this purpose, not the copy in DIR.")
 ]
+Steps = Annotated[
+    int | None, typer.Option(parser=whole_number(0), metavar="N", help="Stop after this many more steps.")
+]
+Minutes = Annotated[float | None, typer.Option(metavar="M", help="Stop after this many minutes.")]
 Domain = Annotated[str | None, typer.Option("--domain", metavar="NAME", help="One of the purpose's domains.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Render = Annotated[bool, typer.Option("--render", help="Show the world in its own window.")]

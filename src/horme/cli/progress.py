@@ -34,7 +34,8 @@ def showing(read: Callable[[], Sequence[Gauge]]) -> Iterator[Callable[[], None]]
     def bars() -> Table:
         grid = Table.grid(Column(overflow="fold"), Column(), Column(overflow="fold"), padding=(0, 2))
         for name, share, reading in read():
-            grid.add_row(printable(name), ProgressBar(1, share or 0, width=24, pulse=share is None), reading)
+            bar = ProgressBar(1, share or 0, width=24, pulse=share is None)
+            grid.add_row(printable(name), bar, printable(reading))
         return grid
 
     with Live(bars(), console=console, auto_refresh=False, transient=True) as live:

@@ -14,7 +14,7 @@ from typing import Any
 
 import typer
 
-from horme.cli.text import Table, printable, render
+from horme.cli.text import Part, printable, render
 from horme.errors import HormeError
 
 FAILED = 1
@@ -26,9 +26,10 @@ INTERRUPTED = 130
 class Result:
     """A command's answer, for people and for `--json`."""
 
-    text: Sequence[str | Table]
+    text: Sequence[Part]
     data: Mapping[str, Any] = field(default_factory=dict)
     status: int = 0
+    width: int | None = None  # to fold the text at, where no terminal says
 
 
 def say(message: str) -> None:
@@ -59,7 +60,7 @@ def as_command(function: Callable[..., Result]) -> Callable[..., None]:
             print(json.dumps(_strict(result.data), indent=2, allow_nan=False), flush=True)
         else:
             width = os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else None
-            print(*render(result.text, width), sep="\n", flush=True)
+            print(*render(result.text, width or result.width), sep="\n", flush=True)
         raise typer.Exit(result.status)
 
     return command

@@ -1,0 +1,124 @@
+"""What `learn` and `live` share: a run that holds a memory folder's lock, and saves to it."""
+
+import itertools
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from horme.cli.progress import Gauge, showing
+from horme.cli.running import say
+from horme.cli.text import command_line, count
+from horme.errors import HormeError
+from horme.shell import Budget
+
+if TYPE_CHECKING:
+    from horme.robot import Robot
+
+
+class Run:
+    """One run in the folder `out`, within a budget."""
+
+    robot: "Robot"
+
+    def __init__(self, out: Path, steps: int | None, minutes: float | None) -> None:
+        self.unlimited, self.interrupted = Budget(steps, minutes).unlimited, False
+        self._out, self._steps, self._minutes = out, steps, minutes
+        self._cpu = time.process_time()
+
+    @contextmanager
+    def opened(
+        self, purpose: Path | None, seed: int | None, domain: str | None, *, render: bool
+    ) -> Iterator["Robot"]:
+        """The robot in the folder, or a new one for `purpose`, with the folder locked."""
+        from horme.memory import folder
+        from horme.robot import Robot, load
+
+        options: dict[str, Any] = {"domain": domain, "render_mode": "human" if render else None}
+        out, existed = self._out, self._out.exists()
+        folder.check_target(out)
+        with ExitStack() as stack:
+            # Made before the lock makes the folder, so that bad input leaves none.
+            if purpose and not folder.is_memory(out):
+                robot = stack.enter_context(Robot(purpose, seed=seed or 0, **options))
+            stack.enter_context(folder.lock(out))
+            if not purpose or folder.is_memory(out):  # perhaps only now, if another run has just ended
+                # The folder's own copy must still find `file.py` beside the original.
+                if purpose and purpose.resolve() == (out / folder.PURPOSE).resolve():
+                    purpose = None
+                robot = stack.enter_context(load(out, purpose=purpose, seed=seed, **options))
+                _ = robot.world  # a wrong world is refused before anything is said or written
+                say(f"Resuming {out} at step {robot.steps:,}.")
+            self.robot, self._first_step, self._first_reset = robot, robot.steps, robot.resets
+            try:
+                yield robot
+            except BaseException:
+                # Some faults show only at the first step. An empty memory would refuse the mended world.
+                if not existed and not robot.steps:
+                    shutil.rmtree(out, ignore_errors=True)
+                raise
+
+    def carry_out(self, activity: Callable[..., object], name: str, more: Callable[[], list[Gauge]]) -> None:
+        """Call the robot's `learn` or `live` until the budget is spent or Ctrl-C, showing its progress."""
+        from horme.memory.folder import PURPOSE, is_memory
+        from horme.robot import load
+
+        robot, out, began = self.robot, self._out, time.monotonic()
+
+        def gauges() -> list[Gauge]:
+            steps, minutes = robot.steps - self._first_step, (time.monotonic() - began) / 60
+            spent = (steps, self._steps), (minutes, self._minutes)
+            share = max((used / allowed for used, allowed in spent if allowed), default=None)
+            reading = f"{count(robot.steps, 'step')}, {count(robot.resets, 'reset')}"
+            return [Gauge(name, share, reading), *more()]
+
+        def progress(_: object) -> None:
+            _set_aside(out / PURPOSE, robot.purpose.text)  # the user may edit it while the run goes on
+            show()
+
+        _set_aside(out / PURPOSE, robot.purpose.text)
+        try:
+            with showing(gauges) as show:
+                activity(self._steps, minutes=self._minutes, out=out, progress=progress)
+        except KeyboardInterrupt:
+            if not is_memory(out):
+                raise
+            # Read back, because a second Ctrl-C can cut the last save short.
+            self.robot, self.interrupted = load(out), True
+
+    def say_how_to_resume(self, *words: object) -> None:
+        saved = f"The memory is saved at step {self.robot.steps:,}"
+        say(f"Interrupted. {saved}. To resume: {command_line(*words)}")
+
+    def totals(self) -> dict[str, Any]:
+        return {
+            "memory": str(self._out),
+            "steps": self.robot.steps,
+            "new_steps": self.robot.steps - self._first_step,
+            "resets": self.robot.resets,
+            "new_resets": self.robot.resets - self._first_reset,
+            "cpu_seconds": round(time.process_time() - self._cpu, 2),
+            "interrupted": self.interrupted,
+        }
+
+
+def _set_aside(copy: Path, text: str) -> None:
+    """Keep the folder's purpose under a new name if saving `text` would replace it: there may be no other."""
+    try:
+        old = copy.read_bytes() if copy.exists() else b""
+        if old in (b"", text.encode()):
+            return
+        for number in itertools.count(1):
+            kept = copy.with_suffix(f".{number}{copy.suffix}")
+            if not kept.exists():
+                kept.write_bytes(old)
+                say(f"This run's purpose replaces {copy}, whose text is kept as {kept}.")
+            if kept.read_bytes() == old:
+                return
+    except OSError as error:
+        raise HormeError(
+            f"Cannot keep a copy of {copy}: {error.strerror or error}. Check the folder's permissions and "
+            "the free space."
+        ) from error
