@@ -55,7 +55,9 @@ def outcomes(case, seed):
         praise.append(reward)
         if len(seen) == wanted and not found:
             choices = robot.mind.diary.choices
-            found.update(choices=choices, steps=len(praise), ms=1000 * (time.process_time() - began) / choices)
+            found.update(
+                choices=choices, steps=len(praise), ms=1000 * (time.process_time() - began) / choices
+            )
             if case == "mdp-1000":
                 raise Enough
 
@@ -65,8 +67,12 @@ def outcomes(case, seed):
     figures = {
         "goal choices to all outcomes": found["choices"],
         "steps to all outcomes": found["steps"],
-        "the same, random": yardsticks.random_actions(yardsticks.make(case, seed), seed, 1, limit).steps_to_all,
-        "the same, ε-greedy": yardsticks.epsilon_greedy(yardsticks.make(case, seed), seed, 1, limit).steps_to_all,
+        "the same, random": yardsticks.random_actions(
+            yardsticks.make(case, seed), seed, 1, limit
+        ).steps_to_all,
+        "the same, ε-greedy": yardsticks.epsilon_greedy(
+            yardsticks.make(case, seed), seed, 1, limit
+        ).steps_to_all,
     }
     if case == "mdp-1000":
         return figures | {"CPU ms for a choice, with its steps and learning": found["ms"]}
@@ -85,7 +91,11 @@ def hundred_days(_, seed):
 
     env = gym.make("horme.envs:horme/House-v0", domain=1 + seed % 2)
     live(read_example("house"), env, seed, 100 * house.DAY, look)
-    return {"times flat": sum(flat), "steps at the human by night after day 1": sum(by_night), "% of days with a visit": len(visits)}
+    return {
+        "times flat": sum(flat),
+        "steps at the human by night after day 1": sum(by_night),
+        "% of days with a visit": len(visits),
+    }
 
 
 def rover(_, seed):
@@ -103,10 +113,21 @@ def rover(_, seed):
             raise Enough
 
     robot = live(read_example("rover"), env, seed, None, look)
-    bumps = [rule for rule in robot.account()["operators"] if rule["action"] == "0" and "bump = 1" in rule["effects"]]
-    limits = [test for test in max(bumps, key=lambda rule: rule["tries"])["when"] if test.startswith("sonar.front <")]
+    bumps = [
+        rule
+        for rule in robot.account()["operators"]
+        if rule["action"] == "0" and "bump = 1" in rule["effects"]
+    ]
+    limits = [
+        test
+        for test in max(bumps, key=lambda rule: rule["tries"])["when"]
+        if test.startswith("sonar.front <")
+    ]
     threshold = float(limits[0].split()[-1]) if limits else np.inf
-    return counts | {"steps": robot.steps, "error of the sonar threshold, mm": 1000 * abs(threshold - env.unwrapped.bump_threshold)}
+    return counts | {
+        "steps": robot.steps,
+        "error of the sonar threshold, mm": 1000 * abs(threshold - env.unwrapped.bump_threshold),
+    }
 
 
 def taxi(_, seed):
@@ -126,7 +147,10 @@ def taxi(_, seed):
                 taken.append(step)
                 least.append(shortest[start])
                 break
-    return {"% delivered": 100 * len(taken) / episodes, "% longer than the shortest": 100 * (sum(taken) / sum(least) - 1)}
+    return {
+        "% delivered": 100 * len(taken) / episodes,
+        "% longer than the shortest": 100 * (sum(taken) / sum(least) - 1),
+    }
 
 
 def corridor(_, seed):
@@ -146,7 +170,9 @@ def detours(robot, env, episodes=100):
     trips = np.argwhere((through[:, None] + through == apart) & (through[:, None] * through > 0))
     arrived, entered = [], []
     for episode, (start, end) in enumerate(np.random.default_rng(0).choice(trips, episodes)):
-        observation, _ = env.reset(seed=episode, options={"reset_cell": cells[start], "goal_cell": cells[end]})
+        observation, _ = env.reset(
+            seed=episode, options={"reset_cell": cells[start], "goal_cell": cells[end]}
+        )
         policy, truncated, inside = robot.pursue("go", spot=observation["desired_goal"]), False, False
         while not truncated:
             observation, _, _, truncated, info = env.step(policy(observation))
@@ -154,10 +180,18 @@ def detours(robot, env, episodes=100):
             inside |= -1 < x < 0 < y < 1
         arrived.append(info["success"] and not inside)
         entered.append(inside)
-    return {"% arrived by the other way": 100 * np.mean(arrived), "% entered the corridor": 100 * np.mean(entered)}
+    return {
+        "% arrived by the other way": 100 * np.mean(arrived),
+        "% entered the corridor": 100 * np.mean(entered),
+    }
 
 
-CASES = dict.fromkeys(yardsticks.CASES, outcomes) | {"house": hundred_days, "rover": rover, "taxi": taxi, "corridor": corridor}
+CASES = dict.fromkeys(yardsticks.CASES, outcomes) | {
+    "house": hundred_days,
+    "rover": rover,
+    "taxi": taxi,
+    "corridor": corridor,
+}
 
 
 def run(case, seed):
@@ -168,7 +202,9 @@ def run(case, seed):
 def main():
     options = arguments(__doc__, CASES, seeds=10)
     print_header("Case", "Figure", "Median", "Least", "Most")
-    for case, runs in run_all(run, options, lambda case, usual: min(usual, 3) if case == "corridor" else usual):
+    for case, runs in run_all(
+        run, options, lambda case, usual: min(usual, 3) if case == "corridor" else usual
+    ):
         for figure in runs[0]:
             values = [result[figure] for result in runs]
             print_row(case, figure, *(f"{round(pick(values), 1):,.10g}" for pick in (median, min, max)))

@@ -83,7 +83,9 @@ def test_a_priority_may_depend_on_the_state(hall, tmp_path):
 
 def test_a_trigger_wakes_a_need_which_then_comes_first_until_met(hall, tmp_path):
     purpose = {"missions": {"east": "x == 10"}, "needs": {"home": {"goal": "x == 2", "trigger": "x >= 8"}}}
-    names, seen = served(with_purpose(hall, tmp_path, purpose | {"arbitration": "hierarchy"}), Grid(*HALL), 12)
+    names, seen = served(
+        with_purpose(hall, tmp_path, purpose | {"arbitration": "hierarchy"}), Grid(*HALL), 12
+    )
     assert runs(names) == ["east", "home", "east"]
     assert [o["x"] for o in seen] == [5, 6, 7, 8, 7, 6, 5, 4, 3, 2, 3, 4, 5]
 
@@ -124,7 +126,10 @@ def test_an_avoidance_added_later_is_gone_round_or_else_explained(tmp_path):
         return with_purpose(robot, tmp_path, purpose, env=Grid(*LOOP)).do("there")
 
     assert (attempt("x == 2 and y == 0").met_at, attempt("x == 2 and y == 0").broke) == (8, [])
-    for zone, words in ("x == 2", "only known way to it breaks the avoidance 'zone'"), ("x > 3", "every state"):
+    for zone, words in (
+        ("x == 2", "only known way to it breaks the avoidance 'zone'"),
+        ("x > 3", "every state"),
+    ):
         outcome = attempt(zone)
         assert (outcome.met, outcome.broke) == (False, [])
         assert words in outcome.no_plan
@@ -138,7 +143,12 @@ def test_inside_an_avoidance_it_leaves_by_the_least_bad_way(hall, tmp_path):
 
 def test_an_avoidance_holds_for_every_listed_value(hall, tmp_path):
     robot = with_purpose(hall, tmp_path, {"avoid": {"posts": {"goal": "x == p", "for_any": {"p": [3, 8]}}}})
-    assert {o["x"] for goal in ("x == 0", "x == 10") for o in play(Grid(*HALL), robot.pursue(goal), 0)} <= {4, 5, 6, 7}
+    assert {o["x"] for goal in ("x == 0", "x == 10") for o in play(Grid(*HALL), robot.pursue(goal), 0)} <= {
+        4,
+        5,
+        6,
+        7,
+    }
 
 
 def test_practice_keeps_to_an_avoidance_once_it_can_predict_it():
@@ -171,7 +181,12 @@ def test_control_goes_round_an_avoidance_added_later(cart, tmp_path):
     robot = with_purpose(cart, tmp_path, {"avoid": {"pond": "norm(at) < 0.4"}})
     for angle in np.linspace(0, 6, 7):
         start = 0.8 * np.array([np.cos(angle), np.sin(angle)])
-        path = np.array([o["at"] for o in play(Cart(), robot.pursue("distance(at, spot) < 0.12", spot=-start), 0, at=start)])
+        path = np.array(
+            [
+                o["at"]
+                for o in play(Cart(), robot.pursue("distance(at, spot) < 0.12", spot=-start), 0, at=start)
+            ]
+        )
         assert np.linalg.norm(path, axis=1).min() >= 0.4
         assert np.linalg.norm(path[-1] + start) < 0.12
 

@@ -17,7 +17,9 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 @pytest.mark.parametrize("seed", range(10))
 def test_a_tree_recovers_a_rule_that_sets_here_and_adds_there(seed):
     rng = np.random.default_rng(seed)
-    x = np.column_stack([rng.integers(4, size=400), rng.integers(20, size=400), rng.random(400)]).astype(float)
+    x = np.column_stack([rng.integers(4, size=400), rng.integers(20, size=400), rng.random(400)]).astype(
+        float
+    )
     action, limit = rng.integers(4), rng.uniform(0.3, 0.7)
     new = np.where(x[:, 0] != action, x[:, 1], np.where(x[:, 2] > limit, x[:, 1] + 2, 0))
     targets = [

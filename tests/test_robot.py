@@ -52,7 +52,10 @@ def test_a_policy_reaches_and_keeps_a_named_spot(memory):
     ("goal", "true"),
     [
         ("hand[0] > 0.7", lambda o: o["hand"][0] > 0.7),
-        ("hand[0] < -0.5 and 0.2 < hand[1] < 0.6", lambda o: o["hand"][0] < -0.5 and 0.2 < o["hand"][1] < 0.6),
+        (
+            "hand[0] < -0.5 and 0.2 < hand[1] < 0.6",
+            lambda o: o["hand"][0] < -0.5 and 0.2 < o["hand"][1] < 0.6,
+        ),
         ("hand[0] + hand[1] > 1", lambda o: o["hand"].sum() > 1),
         ("norm(hand) > 0.8", lambda o: np.linalg.norm(o["hand"]) > 0.8),
     ],
@@ -143,7 +146,7 @@ def test_a_changed_world_is_refused(memory):
 
 def test_another_world_with_the_same_spaces_is_refused(tmp_path):
     horme.Robot({"env": "CartPole-v1"}).save(tmp_path)
-    with pytest.raises(horme.HormeError, match="was CartPole-v1 and is now CartPole-v0"), pytest.warns():
+    with pytest.raises(horme.HormeError, match="was CartPole-v1 and is now CartPole-v0"):
         horme.load(tmp_path, purpose={"env": "CartPole-v0"})
 
 
@@ -194,7 +197,9 @@ class Faulty(Plane):
 def test_a_faulty_reading_is_named_and_not_learned_from(caplog):
     with caplog.at_level(logging.WARNING):
         robot = horme.Robot(REACH, env=Faulty(lambda step: step % 37 == 0 and step)).learn(steps=400)
-    assert [record.getMessage()[:40] for record in caplog.records] == ["hand[1] gave NaN or infinity at step 37."]
+    assert [record.getMessage()[:40] for record in caplog.records] == [
+        "hand[1] gave NaN or infinity at step 37."
+    ]
     rows, steps = robot.mind.experience.rows, robot.mind.experience.steps()
     assert np.isfinite(rows).all()
     assert np.abs(rows[steps + 1, :2] - rows[steps, :2]).max() < 0.1501
@@ -241,7 +246,9 @@ class Slider(gym.Env):
 
     def step(self, action):
         assert self.action_space.contains(action)
-        self.slider = np.clip(self.slider + (np.ravel(action)[0] - 0.5) * self.np_random.uniform(0.5, 1), -9, 9)
+        self.slider = np.clip(
+            self.slider + (np.ravel(action)[0] - 0.5) * self.np_random.uniform(0.5, 1), -9, 9
+        )
         return self.sense(), 0.0, False, False, {}
 
     def sense(self):

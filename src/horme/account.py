@@ -1,5 +1,6 @@
 """What a memory holds, as plain data: its skills, its recent choices, and what stands in its way."""
 
+import itertools
 from dataclasses import asdict
 from typing import Any
 
@@ -60,4 +61,9 @@ def _skill(mind: Mind, scope: Scope, skill: Control) -> dict[str, Any]:
 
 def _name(scope: Scope, columns: list[int]) -> str:
     named = (name for name, feature in scope.features.items() if list(feature.columns) == sorted(columns))
-    return next(named, ", ".join(scope.layout.names[column] for column in columns))
+    leaves = (
+        leaf.name
+        for leaf in scope.layout.leaves
+        if list(range(leaf.start, leaf.start + leaf.size)) == columns
+    )
+    return next(itertools.chain(named, leaves), ", ".join(scope.layout.names[column] for column in columns))

@@ -16,11 +16,11 @@ from horme.memory.experience import Experience
 from horme.motivation import modelling, review, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.life import Life
-from horme.motivation.situation import Situation
 from horme.motivation.mind import Mind, Stream, Working
 from horme.motivation.policy import Policy
 from horme.motivation.practice import Practice
 from horme.motivation.pursuit import Outcome, Pursuit
+from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
 from horme.shell import Budget, every, held_signals, whole
 from horme.world.faults import Mender
@@ -126,7 +126,7 @@ class Robot:
                 mind.experience.begin(situation.row)
             agent, over = make_agent(situation), False
             while not over and (move := agent.choose()):
-                action, broken = situation.take(move.action), situation.avoidances.broken
+                action = situation.take(move.action)
                 row, terminated, truncated = world.step(action)
                 mind.steps += 1
                 situation.observe(row := mender.mend(row, mind.steps))
@@ -135,7 +135,7 @@ class Robot:
                 elif mender.sound:
                     mind.experience.begin(row)
                 unbroken = mender.sound
-                for name in sorted(situation.avoidances.broken - broken):
+                for name in sorted(situation.avoidances.entered):
                     mind.diary.broke(mind.steps, name)
                 if over := terminated or truncated:
                     agent.finish()
@@ -179,7 +179,9 @@ class Robot:
         for desire in review.wanted(self.scope):
             rng, outcomes = self.mind.rng(Stream.EVALUATION), []
             for _ in range(whole("episodes", episodes, 1)):
-                outcomes.append(attempt(self.world, self._pursuit(desire, {}, rng), int(rng.integers(*UNPRACTISED))))
+                outcomes.append(
+                    attempt(self.world, self._pursuit(desire, {}, rng), int(rng.integers(*UNPRACTISED)))
+                )
                 progress()
             scores[desire.name] = score(outcomes)
         return scores
@@ -218,14 +220,10 @@ class Robot:
             changes = mind.layout.differences(self._world.layout) + mind.actions.differences(
                 self._world.actions
             )
-            if self._is_elsewhere():
-                changes.insert(0, f"it was {mind.world} and is now {self._world_name()}")
-            if changes:
-                self.close()
-                raise HormeError(
-                    f"This is not the world in which the memory was learned: {'; '.join(changes)}. "
-                    "Use that world, or learn into a new folder."
-                )
+            with ExitStack() as failing:
+                failing.callback(self.close)
+                self._refuse(changes)
+                failing.pop_all()
             mind.time_limit = self._world.time_limit
         return self._world
 
@@ -283,8 +281,15 @@ class Robot:
         name = self.purpose.world(self._domain).env
         return name.rpartition(":")[2] if name and self._env is None else None
 
-    def _is_elsewhere(self) -> bool:
-        return len({self.mind.world, self._world_name()} - {None}) > 1
+    def _refuse(self, changes: list[str]) -> None:
+        """Raise if there are changes, or if the purpose names another world than the memory does."""
+        if len({self.mind.world, self._world_name()} - {None}) > 1:
+            changes = [f"it was {self.mind.world} and is now {self._world_name()}", *changes]
+        if changes:
+            raise HormeError(
+                f"This is not the world in which the memory was learned: {'; '.join(changes)}. "
+                "Use that world, or learn into a new folder."
+            )
 
     @property
     def _draws(self) -> np.random.Generator:
@@ -330,7 +335,9 @@ def load(
     robot.mind = Mind.from_tree(packing.join(meta["mind"], arrays))
     if seed is not None:
         robot.mind.seed = whole("seed", seed)
-    if env is not None or (purpose is not None and robot._is_elsewhere()):
-        _ = robot.world  # refuses a changed world, which is the cause of any name that would not bind
+    # A changed world comes first, as it is the cause of any name that would not bind.
+    robot._refuse([])
+    if env is not None:
+        _ = robot.world
     robot.scope = wanted.bind(robot.mind.layout, domain)
     return robot

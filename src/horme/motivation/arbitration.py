@@ -49,7 +49,10 @@ class Arbiter:
     """Serves all the purpose's desires through one episode. `curiosity` offers a way to go on learning."""
 
     def __init__(
-        self, situation: Situation, arbitration: str, curiosity: Callable[[float], Option | None] | None = None
+        self,
+        situation: Situation,
+        arbitration: str,
+        curiosity: Callable[[float], Option | None] | None = None,
     ) -> None:
         self._situation, self._rule, self._curiosity = situation, arbitration, curiosity
         self._urgency = Urgency(situation)
@@ -95,7 +98,9 @@ class Arbiter:
                     self._trackers[number] = self._tracker(tracker.desire)  # it begins afresh
                     self._trackers[number].observe(situation.row, situation.previous)
         rows = situation.row[None], situation.previous[None]
-        self._priorities = np.nan_to_num([t.desire.priority.value(*rows, t.variables)[0] for t in self._trackers])
+        self._priorities = np.nan_to_num(
+            [t.desire.priority.value(*rows, t.variables)[0] for t in self._trackers]
+        )
 
     def act(self) -> Array | None:
         """The next action, or None if nothing calls for one."""
@@ -146,7 +151,11 @@ class Arbiter:
 
     def _stays(self, incumbent: Option, options: list[Option]) -> bool:
         """Whether to go on with an activity. It is judged as it was when chosen, so that there is no dithering."""
-        priorities = {t.desire.name: p for t, p in zip(self._trackers, self._priorities, strict=True) if self._is_pressing(t)}
+        priorities = {
+            t.desire.name: p
+            for t, p in zip(self._trackers, self._priorities, strict=True)
+            if self._is_pressing(t)
+        }
         # A need's priority often falls just because it is being met.
         least = 0 if incumbent.role == "need" else incumbent.priority / 4
         if incumbent.role != "curiosity" and priorities.get(incumbent.name, 0) <= least:
@@ -160,12 +169,21 @@ class Arbiter:
         self.current = chosen
         situation = self._situation
         if chosen and situation.learning and chosen.role != "curiosity":
-            situation.mind.diary.chose(situation.mind.steps, chosen.name, {o.name: o.terms for o in options}, urgent=chosen.role == "urgent")
+            situation.mind.diary.chose(
+                situation.mind.steps,
+                chosen.name,
+                {o.name: o.terms for o in options},
+                urgent=chosen.role == "urgent",
+            )
 
     def _options(self) -> list[Option]:
         trackers = self._trackers
         pooled = np.array([self._is_pooled(tracker) for tracker in trackers], bool)
-        options = [self._single(t) for t, pool in zip(trackers, pooled, strict=True) if self._is_pressing(t) and not pool]
+        options = [
+            self._single(t)
+            for t, pool in zip(trackers, pooled, strict=True)
+            if self._is_pressing(t) and not pool
+        ]
         worthwhile = [option for option in options if option and option.desirability > 0]
         weights = self._priorities * pooled
         return [*worthwhile, *filter(None, [self._pool(weights) if weights.any() else None])]
@@ -175,7 +193,9 @@ class Arbiter:
         if not desire.is_sought:
             return None
         others = [t for t in self._trackers if t is not tracker and t.awake and self._is_simple(t.desire)]
-        pursuit = Pursuit(situation, self._anew(tracker), tracker.variables, others, 0 if tracker.met else tracker.stage)
+        pursuit = Pursuit(
+            situation, self._anew(tracker), tracker.variables, others, 0 if tracker.met else tracker.stage
+        )
         pursuit.observe()
         prospect = pursuit.prospect()
         if obstacle := pursuit.obstacle():
@@ -184,7 +204,9 @@ class Arbiter:
         # One that has just failed steps aside for a while.
         rested = (situation.step - self._setbacks.get(desire.name, -HORIZON)) / (HORIZON / 2)
         chance = prospect.chance * min(0.2 + rested, 1)
-        deadline = situation.step + (desire.hold or np.inf) + 3 * min(prospect.steps, HORIZON) + 60 * pursuit.stride
+        deadline = (
+            situation.step + (desire.hold or np.inf) + 3 * min(prospect.steps, HORIZON) + 60 * pursuit.stride
+        )
 
         def act() -> Array | None:
             pursuit.observe()
@@ -192,16 +214,20 @@ class Arbiter:
             failed = not done and (situation.step > deadline or pursuit.status == "no plan")
             if failed:
                 self._setbacks[desire.name] = situation.step
-            if (done or failed) and situation.learning and not situation.planner and not tracker.met:
-                situation.mind.record(desire).add(situation.mind.steps, done, done)
+            if done or failed:
+                self._note(desire, done)
             return None if done or failed else pursuit.act()
 
         payoffs = prospect.besides | {desire.name: chance * prospect.utility}
-        return self._option(desire.name, desire.role, prospect._replace(chance=chance, besides=payoffs), pursuit.stride, act)
+        return self._option(
+            desire.name, desire.role, prospect._replace(chance=chance, besides=payoffs), pursuit.stride, act
+        )
 
     def _pool(self, weights: Array) -> Option | None:
         situation = self._situation
-        involved = [number for number, t in enumerate(self._trackers) if t.awake and self._is_simple(t.desire)]
+        involved = [
+            number for number, t in enumerate(self._trackers) if t.awake and self._is_simple(t.desire)
+        ]
         plan = Round(situation, [self._trackers[number] for number in involved], weights[involved])
         prospect = plan.prospect()
         missions = {t.desire.name: w for t, w in zip(self._trackers, weights, strict=True) if w}
@@ -214,10 +240,18 @@ class Arbiter:
         began, deadline = situation.step, situation.step + 2 * prospect.steps + 5
 
         def act() -> Array | None:
-            over = (situation.step > began and self._paid & missions.keys()) or situation.step > deadline
-            return None if over else plan.act()
+            paid = situation.step > began and bool(self._paid & missions.keys())
+            if paid or situation.step > deadline:
+                self._note(situation.scope.desires[name], paid)
+                return None
+            return plan.act()
 
         return self._option(name, "mission", prospect, 1, act)
+
+    def _note(self, desire: Desire, met: bool) -> None:
+        """In life, each attempt stands for a self-test."""
+        if self._situation.learning:
+            self._situation.mind.record(desire).add(self._situation.mind.steps, met, met)
 
     def _option(self, name: str, role: str, prospect: Prospect, stride: int, act: Act) -> Option:
         fading = 1 / (1 + prospect.steps / (HALF_LIFE * stride))
@@ -234,8 +268,16 @@ class Arbiter:
         for t in self._trackers:
             if t.desire.name not in utilities:
                 rows = self._situation.mind.experience.rows[-2000:]
-                utilities[t.desire.name] = float(np.nan_to_num(t.desire.utility.value(rows, None, t.variables)).max(initial=0)) or 1
-        return sum(abs(p) * utilities[t.desire.name] for t, p in zip(self._trackers, self._priorities, strict=True)) or 1
+                utilities[t.desire.name] = (
+                    float(np.nan_to_num(t.desire.utility.value(rows, None, t.variables)).max(initial=0)) or 1
+                )
+        return (
+            sum(
+                abs(p) * utilities[t.desire.name]
+                for t, p in zip(self._trackers, self._priorities, strict=True)
+            )
+            or 1
+        )
 
     def _anew(self, tracker: Tracker) -> Desire:
         """A mission that is true already pays again only after it has been false."""
@@ -254,7 +296,9 @@ class Arbiter:
 
     def _is_pooled(self, tracker: Tracker) -> bool:
         weighs = self._rule == "weighted" and self._situation.planner is not None
-        return weighs and tracker.awake and tracker.desire.role == "mission" and self._is_simple(tracker.desire)
+        return (
+            weighs and tracker.awake and tracker.desire.role == "mission" and self._is_simple(tracker.desire)
+        )
 
     def _is_simple(self, desire: Desire) -> bool:
         return len(desire.stages) == 1 and desire.hold == 1

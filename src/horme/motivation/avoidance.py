@@ -25,16 +25,20 @@ def every_value(desire: Desire, remembered: Array) -> list[dict[str, Array]]:
 class Avoidances:
     def __init__(self, scope: Scope, remembered: Array) -> None:
         desires = [desire for desire in scope.desires.values() if desire.role == "avoid"]
-        self._trackers = [Tracker(desire, values) for desire in desires for values in every_value(desire, remembered)]
+        self._trackers = [
+            Tracker(desire, values) for desire in desires for values in every_value(desire, remembered)
+        ]
         conditions = [part for desire in desires for part in (desire.stages[-1], desire.when) if part]
         self.columns = frozenset(column for condition in conditions for column in condition.columns)
         self.binding: tuple[int, ...] = ()
-        self.broken: set[str] = set()  # by the latest observation
+        self.broken: set[str] = set()  # in the latest observation
+        self.entered: set[str] = set()  # by the latest step
 
     def observe(self, row: Array, previous: Array) -> None:
         for tracker in self._trackers:
             tracker.observe(row, previous)
-        self.broken = {tracker.desire.name for tracker in self._trackers if tracker.met and tracker.active}
+        broken = {tracker.desire.name for tracker in self._trackers if tracker.met and tracker.active}
+        self.entered, self.broken = set() if row is previous else broken - self.broken, broken
         # One that must be true for some steps binds when a step more would do it.
         self.binding = tuple(
             number
@@ -72,6 +76,7 @@ class Avoidances:
 
 def _weight(tracker: Tracker, rows: Array, previous: Array) -> Array:
     utility, priority = (
-        part.value(rows, previous, tracker.variables) for part in (tracker.desire.utility, tracker.desire.priority)
+        part.value(rows, previous, tracker.variables)
+        for part in (tracker.desire.utility, tracker.desire.priority)
     )
     return np.nan_to_num(np.abs(utility * priority), nan=1).clip(1e-3, 1e6)

@@ -44,6 +44,7 @@ class Bouts:
         self.aim: Array | None = None  # a row that holds the present goal, and NaN elsewhere
         self.skill: Control | None = None  # the one being practised
         self._pursuit: Pursuit | None = None
+        self._unfinished: int | None = None  # the action whose test was put off by new rules
 
     def one(self, desire: Desire | None, *, only_new: bool = False) -> Moves:
         """One bout. With `only_new`, it is empty if the operators have nothing left to test."""
@@ -53,6 +54,12 @@ class Bouts:
         elif self.mind.discrete:
             yield Move(action_code(self.mind.actions, 0))
         else:
+            if self.mind.working.living:
+                self._chose(
+                    f"practice at '{desire.name}'" if desire else "play",
+                    1,
+                    1 - self.mind.record(desire).competence if desire else 1,
+                )
             yield from self._exercise(desire)
             if self._steps == began:
                 yield from self._babble(1)
@@ -79,15 +86,23 @@ class Bouts:
         mind.working.is_exhausted = not experiment.is_new
         if only_new and not experiment.is_new:
             return
-        terms = {"curiosity": (experiment.interest, mind.discovery)}
-        mind.diary.chose(mind.steps, "curiosity", {"curiosity": terms}, goal=experiment.goal)
+        if experiment.action != self._unfinished:  # or else it is the same choice, planned again
+            self._chose(experiment.goal, experiment.interest, mind.discovery)
         while (action := experiment.act()) is not None:
             yield Move(action)
+        self._unfinished = None if experiment.is_over else experiment.action
+
+    def _chose(self, goal: str, interest: float, expected: float) -> None:
+        self.mind.diary.chose(
+            self.mind.steps, "curiosity", {"curiosity": {"curiosity": (interest, expected)}}, goal=goal
+        )
 
     def _exercise(self, desire: Desire | None) -> Moves:
         mind, rng = self.mind, self.rng
         if not mind.body:
-            yield from self._babble(10 if mind.discrete is False else 1, longest=4 if mind.discrete is False else 1)
+            yield from self._babble(
+                10 if mind.discrete is False else 1, longest=4 if mind.discrete is False else 1
+            )
             return
         foci = [focus for focus in self._foci(desire) if focus]
         if not foci:

@@ -23,35 +23,40 @@ class Experiment:
     def __init__(self, situation: Situation) -> None:
         assert (novelty := situation.mind.working.novelty)
         self._situation, self._novelty = situation, novelty
-        outcomes, interest = zip(*map(novelty.most_interesting, range(novelty.rules.action_count)), strict=True)
+        outcomes, interest = zip(
+            *map(novelty.most_interesting, range(novelty.rules.action_count)), strict=True
+        )
         self._interest = np.maximum(interest, LEAST_INTEREST)
         now = scene(situation, novelty.columns)
         self._rows = now.graph.rows
-        for self.is_new, self._measure in ((True, novelty.untested), (False, novelty.seldom_tested)):  # noqa: B020
+        for self.is_new, self._measure in ((True, novelty.untested), (False, novelty.seldom_tested)):
             if self._search(now):
                 break
         self._deadline = situation.step + 3 * self._sweeps + 5
-        self._over, self._rut = False, Rut()
-        action = self._destination(now)
+        self.is_over, self._rut = False, Rut()
+        self.action = action = self._destination(now)
         self.interest = float(interest[action])
         self.goal = f"action {action_name(novelty.rules.actions, action)}, in the hope of {outcomes[action]}"
 
     def act(self) -> Array | None:
         """The next action, or None when the test is made or the plan has failed."""
         situation = self._situation
-        if self._over or situation.mind.working.novelty is not self._novelty:
+        if self.is_over or situation.mind.working.novelty is not self._novelty:
             return None
         if situation.step > self._deadline:
             situation.mind.discovery *= LOST
+            self.is_over = True
             return None
         now = scene(situation, self._novelty.columns)
         if now.graph.rows is not self._rows:
             return None
         test, travel = self._options(now)
-        self._over = test.max() >= travel.max()
-        number = test.argmax() if self._over else self._rut.choose(now, np.where(travel > 0, travel, -np.inf))
+        self.is_over = test.max() >= travel.max()
+        number = (
+            test.argmax() if self.is_over else self._rut.choose(now, np.where(travel > 0, travel, -np.inf))
+        )
         number = number if max(test.max(), travel.max()) > 0 else now.idle()
-        if self._over and self.is_new:
+        if self.is_over and self.is_new:
             situation.mind.working.testing = True
         return action_code(situation.mind.actions, int(number))
 
@@ -77,10 +82,12 @@ class Experiment:
         self._worth = stop = best_of(self._tests)
         own = now.place.edges
         here, most, reached = self._options(now)[0].max(), stop.max(), -1
-        for self._sweeps in range(1, 1000):  # noqa: B020
+        for self._sweeps in range(1, 1000):
             best = max(here, (NEARNESS * own.expect(self._worth[own.to])[0] * now.allowed_here).max())
             before, reached = reached, np.count_nonzero(self._worth)
-            if best >= most * NEARNESS ** (self._sweeps + 1) or (before == reached and (not best or self._sweeps > 30)):
+            if best >= most * NEARNESS ** (self._sweeps + 1) or (
+                before == reached and (not best or self._sweeps > 30)
+            ):
                 break
             self._worth = np.maximum(stop, best_of(NEARNESS * edges.expect(self._worth[edges.to]) * allowed))
         return bool(best > 0)
@@ -95,5 +102,9 @@ class Experiment:
             node = own.to[(own.chance * self._worth[own.to] * (own.pair == travel.argmax())).argmax()]
             own = edges.leaving(node)
             test = self._tests[node]
-            travel = NEARNESS * own.expect(self._worth[own.to])[0] * (1 if now.allowed is None else now.allowed[node])
+            travel = (
+                NEARNESS
+                * own.expect(self._worth[own.to])[0]
+                * (1 if now.allowed is None else now.allowed[node])
+            )
         return int(test.argmax())

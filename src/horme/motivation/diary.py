@@ -14,9 +14,13 @@ class Diary:
     served: dict[str, int] = field(default_factory=dict)  # how often each desire was chosen
     paid: dict[str, int] = field(default_factory=dict)  # and became true, in life
     recent: list[dict[str, Any]] = field(default_factory=list)
-    violations: dict[str, list[int]] = field(default_factory=dict)  # for each avoidance: times, and the last step
+    violations: dict[str, list[int]] = field(
+        default_factory=dict
+    )  # for each avoidance: times, and the last step
 
-    def chose(self, step: int, name: str, options: dict[str, Terms], *, urgent: bool = False, goal: str = "") -> None:
+    def chose(
+        self, step: int, name: str, options: dict[str, Terms], *, urgent: bool = False, goal: str = ""
+    ) -> None:
         self.choices += 1
         self.served[name] = self.served.get(name, 0) + 1
         entry = {"step": step, "desire": name, "goal": goal, "urgent": urgent, "options": options}

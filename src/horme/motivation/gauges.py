@@ -65,11 +65,18 @@ def _gauge(mind: Mind, desire: Desire, column: int) -> Gauge | None:
     floor = floor if np.isfinite(floor) else 0 if level.min() >= 0 else level.min()
     # A clock starts again only from its end, and a position rises as often as it falls.
     refills = (change > drain / 100) & (level[steps] > floor + drain * 1.01)
-    if not refills.any() or (change < 0).sum() < 1.5 * refills.sum() or change[refills].mean() < 1.5 * -change[change < 0].mean():
+    if (
+        not refills.any()
+        or (change < 0).sum() < 1.5 * refills.sum()
+        or change[refills].mean() < 1.5 * -change[change < 0].mean()
+    ):
         return None
     if mind.actions.choices:
-        action, low = number_actions(mind.actions, mind.experience.actions[steps]), level[steps] < level.max() - drain / 2
-        if (np.bincount(action, refills & low) > 0.8 * np.bincount(action, low)).any():
+        action, low = (
+            number_actions(mind.actions, mind.experience.actions[steps]),
+            level[steps] < level.max() - drain / 2,
+        )
+        if (np.bincount(action, (change > 0) & low) > 0.8 * np.bincount(action, low)).any():
             return None  # an action refills it anywhere, so there is no trip to look ahead to
     ladder = np.linspace(floor, level.max(), 201)
     probe = np.tile(rows[steps[refills][0]], (len(ladder), 1))

@@ -36,7 +36,9 @@ class Life:
             expected = 0 if mind.working.is_exhausted else mind.discovery
         else:
             # Skills come from practice, so it takes turns with the desires until they are served well.
-            skill = min((mind.record(desire).competence for desire in review.wanted(situation.scope)), default=0)
+            skill = min(
+                (mind.record(desire).competence for desire in review.wanted(situation.scope)), default=0
+            )
             expected = not mind.skills or situation.rng.random() < 0.7 * (1 - skill)
         terms = {"curiosity": (CURIOSITY * ceiling, max(0.4 * expected, FAINT / CURIOSITY))}
         moves: Iterator[Move] = self.bouts.one(self.bouts.pick_desire(), only_new=expected > 0)

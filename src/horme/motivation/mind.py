@@ -10,14 +10,14 @@ from horme.memory.experience import Experience
 from horme.motivation.competence import Record
 from horme.motivation.diary import Diary
 from horme.motivation.novelty import Novelty
-from horme.skills.atlas import Atlas
-from horme.skills.foresight import Foresight
-from horme.skills.operators.planner import Planner
-from horme.skills.operators.rules import Rules
 from horme.purpose import Desire, Scope
+from horme.skills.atlas import Atlas
 from horme.skills.body import Body
 from horme.skills.control import Control
+from horme.skills.foresight import Foresight
 from horme.skills.goals import Margin, Point
+from horme.skills.operators.planner import Planner
+from horme.skills.operators.rules import Rules
 from horme.skills.things import Thing
 from horme.world.actions import Actions
 from horme.world.layout import Layout
@@ -109,7 +109,9 @@ class Mind:
     def settled_planner(self, scope: Scope) -> Planner | None:
         """A planner on all experience, for use while no more is being gathered."""
         if self.discrete and not self.working.planner and len(self.experience.steps()):
-            self.working.planner = Planner(Rules(self.layout, self.actions, self.experience, scope.features), DEPTH)
+            self.working.planner = Planner(
+                Rules(self.layout, self.actions, self.experience, scope.features), DEPTH
+            )
         return self.working.planner
 
     def to_tree(self) -> dict[str, Any]:

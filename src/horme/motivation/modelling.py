@@ -22,7 +22,11 @@ def reflect(situation: Situation, practised: Control | None) -> None:
     mind, scope, working = situation.mind, situation.scope, situation.mind.working
     age, urgent = mind.steps - working.modelled, False
     if working.novelty and situation.action is not None:
-        step = situation.previous[None], number_actions(mind.actions, situation.action[None]), situation.row[None]
+        step = (
+            situation.previous[None],
+            number_actions(mind.actions, situation.action[None]),
+            situation.row[None],
+        )
         sensors = working.novelty.rules.sensors
         # A sensor that has never stirred before is in no graph at all.
         urgent = bool(((sensors.values == 1) & (situation.row != sensors.low)).any())
@@ -33,7 +37,9 @@ def reflect(situation: Situation, practised: Control | None) -> None:
         if working.testing:
             mind.discovery += (found - mind.discovery) / MEMORY
     working.testing = False
-    growth = SURPRISED if working.is_stale or mind.discrete is None else CALM
+    # Once tests have stopped showing anything new, what surprises are left are mostly chance.
+    is_young = mind.discovery > 0.01 and working.is_stale
+    growth = SURPRISED if is_young or mind.discrete is None else CALM / (1 + working.is_stale)
     if mind.actions.choices and (urgent or age > growth * min(mind.steps, len(mind.experience))):
         remodel(mind, scope)
     if mind.discrete is False:

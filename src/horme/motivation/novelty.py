@@ -28,13 +28,22 @@ class Novelty:
         self.rules, sensors = rules, rules.sensors
         # A level that drifts, such as a battery's, is not something to explore.
         steered = rules.controlled & (sensors.exact | ~sensors.sharp)
-        self.columns = frozenset(np.flatnonzero(steered | (sensors.exact & (sensors.values > 1) & ~rules.ticks)).tolist())
+        self.columns = frozenset(
+            np.flatnonzero(steered | (sensors.exact & (sensors.values > 1) & ~rules.ticks)).tolist()
+        )
         self._inputs = [i for i, x in enumerate(rules.inputs) if x.columns and set(x.columns) <= self.columns]
         before, action, after, count = rules.examples
-        self._levels = [self._level(i, values) for i, values in enumerate(rules.read(before, action).T) if i in self._inputs]
+        self._levels = [
+            self._level(i, values)
+            for i, values in enumerate(rules.read(before, action).T)
+            if i in self._inputs
+        ]
         places = range(len(self._inputs))
         self._tuples = [*zip(places, places, strict=True), *itertools.combinations(places[:MOST_PAIRED], 2)]
-        shares = [ALONE / max(len(places), 1) if i == j else PAIRED / (len(self._tuples) - len(places)) for i, j in self._tuples]
+        shares = [
+            ALONE / max(len(places), 1) if i == j else PAIRED / (len(self._tuples) - len(places))
+            for i, j in self._tuples
+        ]
         self._weights = np.array([*shares, WHOLE])
         self._slots: dict[int, int] = {}
         self._tries = np.zeros((0, rules.action_count))
@@ -49,7 +58,9 @@ class Novelty:
         np.add.at(self._tries, slots, tries[:, None])
         outcomes, first, which = np.unique(self.rules.outcomes(before, action, after), True, True)
         known = sum(map(len, self.outcomes))
-        for outcome, number, times in zip(outcomes.tolist(), action[first], np.bincount(which, count), strict=True):
+        for outcome, number, times in zip(
+            outcomes.tolist(), action[first], np.bincount(which, count), strict=True
+        ):
             self.outcomes[number][outcome] += int(times)
         return sum(map(len, self.outcomes)) > known
 
@@ -84,11 +95,15 @@ class Novelty:
         if not (counts := list(self.outcomes[action].values())):
             return "a first outcome", 1.0
         interest = bell(np.array(counts))
-        return f"an outcome that it has had {counts[interest.argmax()]} times", float(interest.max())
+        return f"an outcome with {counts[interest.argmax()]} on record", float(interest.max())
 
     def _level(self, input: int, values: Array) -> tuple[Array | None, float]:
         """The edges between an input's levels, or None if each value is one; and its grain, if it is exact."""
-        sensors, layout, (column, *_) = self.rules.sensors, self.rules.layout, self.rules.inputs[input].columns
+        sensors, layout, (column, *_) = (
+            self.rules.sensors,
+            self.rules.layout,
+            self.rules.inputs[input].columns,
+        )
         low, high = values.min(), values.max()
         if input < len(self.rules.inputs) - len(self.rules.state):  # a feature of the purpose
             exact = self.rules.inputs[input].whole
@@ -99,5 +114,8 @@ class Novelty:
         if not sensors.ordinal[column]:
             return None, grain
         # Things happen at the ends of a scale.
-        low, high = (bound if np.isfinite(bound) else seen for bound, seen in ((layout.low[column], low), (layout.high[column], high)))
+        low, high = (
+            bound if np.isfinite(bound) else seen
+            for bound, seen in ((layout.low[column], low), (layout.high[column], high))
+        )
         return np.array([low + grain / 2, high - grain / 2]), grain

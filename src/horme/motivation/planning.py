@@ -53,7 +53,9 @@ class Scene(NamedTuple):
         """The allowed action that is least likely to end the episode, and then changes least."""
         edges = self.place.edges
         changes = (edges.after != edges.before)[:, self.graph.state].sum(1)
-        return int(np.where(self.allowed_here, edges.expect(1e6 * (edges.to == END) + changes)[0], np.inf).argmin())
+        return int(
+            np.where(self.allowed_here, edges.expect(1e6 * (edges.to == END) + changes)[0], np.inf).argmin()
+        )
 
 
 class Rut:
@@ -112,7 +114,9 @@ def columns_of(desire: Desire) -> frozenset[int]:
     return frozenset(column for part in parts if part for column in part.columns)
 
 
-def _followed(situation: Situation, own: list[Tracker], others: list[Tracker]) -> tuple[frozenset[int], list[Tracker]]:
+def _followed(
+    situation: Situation, own: list[Tracker], others: list[Tracker]
+) -> tuple[frozenset[int], list[Tracker]]:
     """The columns for a plan, and the other desires that they cover. None of those gets a share of the grid."""
     assert situation.planner
     columns = frozenset().union(*(columns_of(tracker.desire) for tracker in own))
@@ -129,16 +133,31 @@ def _identity(tracker: Tracker) -> object:
 def _payoffs(graph: Graph, trackers: list[Tracker], edges: Edges) -> Array:
     steps = Steps(edges.after, edges.before, edges.before)
     signals = np.flatnonzero(graph.rules.sensors.signal).tolist()
-    return np.array([payoff(t.desire, steps, t.variables, signals) for t in trackers]).reshape(-1, len(edges.to)).T
+    return (
+        np.array([payoff(t.desire, steps, t.variables, signals) for t in trackers])
+        .reshape(-1, len(edges.to))
+        .T
+    )
 
 
 class Journey:
     """To the steps that pass a test, as surely as possible and then as soon as possible; and then to stay."""
 
     def __init__(
-        self, situation: Situation, key: object, test: Test, columns: frozenset[int], held: frozenset[int] = frozenset()
+        self,
+        situation: Situation,
+        key: object,
+        test: Test,
+        columns: frozenset[int],
+        held: frozenset[int] = frozenset(),
     ) -> None:
-        self._situation, self._key, self._test, self._columns, self._held = situation, key, test, columns, held
+        self._situation, self._key, self._test, self._columns, self._held = (
+            situation,
+            key,
+            test,
+            columns,
+            held,
+        )
         self._hold: int | None = 1
         self._rut = Rut()
         self._others: list[Tracker] = []
@@ -174,7 +193,9 @@ class Journey:
             return None
         free = now._replace(allowed=None, allowed_here=now.allowed_here | True, binding=None)
         if free.q(reach := self._reach(free)).max() <= 0:
-            bound = "" if now.graph.is_whole else f", among the {len(now.graph.rows):,} states that were searched"
+            bound = (
+                "" if now.graph.is_whole else f", among the {len(now.graph.rows):,} states that were searched"
+            )
             return f"the rules learned so far give no way to it{bound}"
         avoidances, edges = self._situation.avoidances, now.graph.edges
 
@@ -206,7 +227,9 @@ class Journey:
             stays = self._test(edges.after, edges.before) & (edges.to != END)
             return stays * 1.0, stays
 
-        return now.solved(("stay", self._key), lambda: solve(now.graph.edges, objective, now.allowed, self._span))
+        return now.solved(
+            ("stay", self._key), lambda: solve(now.graph.edges, objective, now.allowed, self._span)
+        )
 
     @property
     def _span(self) -> int:
@@ -294,9 +317,13 @@ class Round:
 
         if (q := now.q(values)).max() <= 0:
             return HOPELESS
-        ahead = now.solved(("forecast", self._key), lambda: forecast(now.graph.edges, now.policy(values), measure))
+        ahead = now.solved(
+            ("forecast", self._key), lambda: forecast(now.graph.edges, now.policy(values), measure)
+        )
         chance, steps, payoffs = ahead.at(now.place, int(q.argmax()))
-        return Prospect(chance, steps, 0, {t.desire.name: float(p) for t, p in zip(self._trackers, payoffs, strict=True)})
+        return Prospect(
+            chance, steps, 0, {t.desire.name: float(p) for t, p in zip(self._trackers, payoffs, strict=True)}
+        )
 
     def _values(self, now: Scene) -> Values:
         discount = 0.995 if now.graph.is_exact else HASTY
@@ -308,4 +335,6 @@ class Round:
             return reward + dies * 2 * reward.min(initial=0), np.full(len(reward), discount)
 
         sweeps = min(sweeps_for(now.graph.edges), 800 if now.graph.is_exact else 150)
-        return now.solved(("round", self._key), lambda: solve(now.graph.edges, objective, now.allowed, sweeps, 0.9))
+        return now.solved(
+            ("round", self._key), lambda: solve(now.graph.edges, objective, now.allowed, sweeps, 0.9)
+        )

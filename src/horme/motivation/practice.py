@@ -56,15 +56,26 @@ class Practice:
         mind = self._mind
         if self._situation.planner and (mind.working.is_exhausted or mind.discovery < 0.05):
             return 0.8
-        return 0.1 + 0.6 * mind.record(desire).competence ** 4 if mind.skills or self._situation.planner else 0
+        return (
+            0.1 + 0.6 * mind.record(desire).competence ** 4 if mind.skills or self._situation.planner else 0
+        )
 
     def _bouts(self, desire: Desire | None) -> Moves:
         situation, mind = self._situation, self._mind
         while situation.step < self._length() or (desire and desire.hold is None):
             yield from self.bouts.one(desire)
             desire = self.bouts.pick_desire()
-            if situation.planner and mind.working.is_exhausted and mind.working.planner and situation.step >= EPISODE:
+            if (
+                situation.planner
+                and mind.working.is_exhausted
+                and mind.working.planner
+                and situation.step >= EPISODE
+            ):
                 return
 
     def _length(self) -> int:
-        return HORIZON if self._situation.planner and self._mind.discovery > 0.05 else EPISODE * self.bouts.stride
+        return (
+            HORIZON
+            if self._situation.planner and self._mind.discovery > 0.05
+            else EPISODE * self.bouts.stride
+        )

@@ -90,7 +90,7 @@ class Pursuit:
         tracker.observe(situation.row, situation.previous)
         if tracker.stage != stage or isinstance(self.plan, Errand) != bool(situation.planner):
             self.plan = self._plan()
-        self._violations |= situation.avoidances.broken
+        self._violations |= situation.avoidances.entered
         self._broken |= self._met_at is not None and not self.held
         if self._met_at is None and self.held >= (self.desire.hold or 1):
             self._met_at = situation.step - self._began

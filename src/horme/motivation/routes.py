@@ -24,7 +24,9 @@ class Route:
             self._inside = self._remembered_violations()
         inside = self._inside.any(1)
         offsets = np.vstack([np.diag(atlas.cell), -np.diag(atlas.cell)]) * 0.6
-        near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).reshape(len(inside), -1)
+        near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).reshape(
+            len(inside), -1
+        )
         crossing = self._violations((atlas.centres[atlas.start] + atlas.centres[atlas.end]) / 2).any(1)
         barred = inside[atlas.end] | crossing
         self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near.any(1)[atlas.end], NEAR, 1))
@@ -69,7 +71,9 @@ class Route:
         if arrives and best == len(options) - 1:
             return self._goal
         # A skill slows down near its goal, so a close waypoint is pushed out.
-        return here + (options[best] - here) * max(1, LEAD / (norm((options[best] - here) / atlas.cell) + 1e-9))
+        return here + (options[best] - here) * max(
+            1, LEAD / (norm((options[best] - here) / atlas.cell) + 1e-9)
+        )
 
     def _place(self) -> int:
         barred = None if self._situation.avoidances.broken else self._inside.any(1)
@@ -97,16 +101,26 @@ class Route:
     def _remembered_violations(self) -> Array:
         """For an avoidance that is sensed rather than placed, such as a bump: where it has often been true."""
         atlas, experience = self._atlas, self._situation.mind.experience
-        true = self._situation.avoidances.margins(experience.rows[atlas.samples], experience.before(atlas.samples)) > 0
+        true = (
+            self._situation.avoidances.margins(
+                experience.rows[atlas.samples], experience.before(atlas.samples)
+            )
+            > 0
+        )
         counts = [np.bincount(atlas.sample_places, column, len(atlas.centres)) for column in true.T]
-        return np.transpose(counts) > 0.3 * np.bincount(atlas.sample_places, minlength=len(atlas.centres))[:, None]
+        return (
+            np.transpose(counts)
+            > 0.3 * np.bincount(atlas.sample_places, minlength=len(atlas.centres))[:, None]
+        )
 
 
 def _atlas(situation: Situation, point: Point) -> Atlas:
     mind, key = situation.mind, point.columns.tobytes()
     assert mind.body
     if key not in mind.working.atlases:
-        cell = np.minimum(point.tolerance, np.maximum(mind.body.spread[point.columns] / 3, point.tolerance / 3))
+        cell = np.minimum(
+            point.tolerance, np.maximum(mind.body.spread[point.columns] / 3, point.tolerance / 3)
+        )
         reversible = bool(mind.body.driven[point.columns].all())
         mind.working.atlases[key] = chart(mind.experience, point.columns, cell, reversible=reversible)
     return mind.working.atlases[key]

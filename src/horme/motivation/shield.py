@@ -15,7 +15,9 @@ MISJUDGED = 0.2  # the share by which the model may underrate an approach
 class Watch(NamedTuple):
     """How each binding avoidance is watched. Distances are in its margin's units."""
 
-    reach: Array  # further off than this it needs no look ahead; minus infinity if the model cannot foresee it
+    reach: (
+        Array  # further off than this it needs no look ahead; minus infinity if the model cannot foresee it
+    )
     berth: Array
     scale: Array  # of a step
     horizon: int
@@ -63,9 +65,15 @@ class Shield:
 
     def _escapes(self) -> Array:
         actions, rng = self._mind.actions, np.random.default_rng(0)
-        axes = np.eye(actions.size) if actions.choices else np.vstack([np.eye(actions.size), -np.eye(actions.size)])
+        axes = (
+            np.eye(actions.size)
+            if actions.choices
+            else np.vstack([np.eye(actions.size), -np.eye(actions.size)])
+        )
         corners = np.sign(rng.normal(size=(ESCAPES, actions.size)))
-        codes = [actions.nearest(v) for v in np.vstack([np.zeros(actions.size), thin(axes, ESCAPES), corners])]
+        codes = [
+            actions.nearest(v) for v in np.vstack([np.zeros(actions.size), thin(axes, ESCAPES), corners])
+        ]
         return np.unique(codes, axis=0)
 
     def _watch(self) -> Watch:
@@ -74,9 +82,15 @@ class Shield:
             return mind.working.watches[avoidances.binding]
         assert mind.foresight and mind.body
         steps = thin(mind.experience.steps(), 2000)
-        rows, previous, after = mind.experience.rows[steps], mind.experience.before(steps), mind.experience.rows[steps + 1]
+        rows, previous, after = (
+            mind.experience.rows[steps],
+            mind.experience.before(steps),
+            mind.experience.rows[steps + 1],
+        )
         now, then = avoidances.margins(rows, previous), avoidances.margins(after, rows)
-        foreseen = avoidances.margins(mind.foresight.predict(rows, previous, mind.experience.actions[steps]), rows)
+        foreseen = avoidances.margins(
+            mind.foresight.predict(rows, previous, mind.experience.actions[steps]), rows
+        )
         change, error = np.abs(then - now), np.abs(then - foreseen)
         # What is sensed only on arrival, such as a bump, gives no warning by its margin.
         abrupt = np.isin(np.abs(now), [0.5]).all(0)

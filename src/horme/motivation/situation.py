@@ -27,7 +27,9 @@ class Situation:
 
     @cached_property
     def avoidances(self) -> Avoidances:
-        return Avoidances(self.scope, self.mind.experience.rows if len(self.mind.experience) else self.row[None])
+        return Avoidances(
+            self.scope, self.mind.experience.rows if len(self.mind.experience) else self.row[None]
+        )
 
     @cached_property
     def shield(self) -> Shield:
@@ -48,7 +50,9 @@ class Situation:
         self.avoidances.observe(row, self.previous)
         self.surprised = False
         if self.action is not None and (planner := self.planner):
-            self.surprised = planner.notice(self.previous, int(number_actions(self.mind.actions, self.action)), row)
+            self.surprised = planner.notice(
+                self.previous, int(number_actions(self.mind.actions, self.action)), row
+            )
 
     def take(self, action: Array) -> Array:
         """The action to send: this one, unless it would break an avoidance. Operators have seen to that."""

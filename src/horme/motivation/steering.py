@@ -24,7 +24,9 @@ SETTLE, UNSETTLE = 0.7, 0.9  # distances from a goal, in tolerances
 class Steering:
     """A skill, and the goal to give it. A point is grounded again whenever its parameters change."""
 
-    def __init__(self, situation: Situation, tracker: Tracker, skill: Control | Hand, goals: Point | Margin) -> None:
+    def __init__(
+        self, situation: Situation, tracker: Tracker, skill: Control | Hand, goals: Point | Margin
+    ) -> None:
         self._situation, self._tracker, self.skill = situation, tracker, skill
         self._condition = tracker.desire.stages[tracker.stage]
         self.point = goals if isinstance(goals, Point) else None
@@ -45,7 +47,9 @@ class Steering:
 
     def act(self, *, eager: bool = False) -> Array:
         situation, goal = self._situation, self.goal
-        situation.shield.escorted = bool(self._route and self._route.is_needed and situation.avoidances.broken)
+        situation.shield.escorted = bool(
+            self._route and self._route.is_needed and situation.avoidances.broken
+        )
         if not eager and (action := self._leave_alone()) is not None:
             return action
         self._action = self.skill.act(situation.row, situation.previous, goal, eager=eager)
@@ -83,16 +87,22 @@ class Steering:
             return
         self._parameters, self._trouble = parameters, None
         free = Search(condition, self._tracker.variables, point.columns, mind.body, mind.layout)
-        search = replace(free, forbidden=lambda rows: avoidances.margins(rows, rows).max(1)) if placed else free
+        search = (
+            replace(free, forbidden=lambda rows: avoidances.margins(rows, rows).max(1)) if placed else free
+        )
         self._goal, feasible = search.ground(row, point.landmarks, point.tolerance)
         if not feasible:
             self._trouble = "no state that meets it is near any that the robot has been in"
-            goal, feasible = free.ground(row, point.landmarks, point.tolerance) if placed else (self._goal, False)
+            goal, feasible = (
+                free.ground(row, point.landmarks, point.tolerance) if placed else (self._goal, False)
+            )
             if feasible:
                 there = row.copy()
                 there[point.columns] = goal
                 broken = avoidances.margins(there[None], there[None])[0] > 0
-                self._trouble = contradiction([n for n, hit in zip(avoidances.names, broken, strict=True) if hit] or avoidances.names)
+                self._trouble = contradiction(
+                    [n for n, hit in zip(avoidances.names, broken, strict=True) if hit] or avoidances.names
+                )
         sensed = avoidances.binding and mind.layout.discrete[list(avoidances.columns)].any()
         self._route = Route(situation, point, self._goal) if placed or sensed else None
 

@@ -17,9 +17,13 @@ class Refill:
         self._pursuit = None
         self.plan: Plan | None = None
         if situation.planner:
-            self.plan = Journey(situation, ("refill", gauge.column), gauge.rises, frozenset(), frozenset([gauge.column]))
+            self.plan = Journey(
+                situation, ("refill", gauge.column), gauge.rises, frozenset(), frozenset([gauge.column])
+            )
         elif gauge.desire.role == "need":
-            self._pursuit = Pursuit(situation, gauge.desire, gauge.desire.draw(situation.rng, situation.mind.experience.rows))
+            self._pursuit = Pursuit(
+                situation, gauge.desire, gauge.desire.draw(situation.rng, situation.mind.experience.rows)
+            )
             self._pursuit.observe()
             self.plan = self._pursuit.plan
 

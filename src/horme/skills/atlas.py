@@ -29,7 +29,11 @@ class Atlas:
 
     def nearest(self, values: Array, barred: Array | None = None) -> int:
         distance = norm((self.spots - values) / self.cell)
-        return int(self.spot_places[(distance if barred is None else distance + 1e9 * barred[self.spot_places]).argmin()])
+        return int(
+            self.spot_places[
+                (distance if barred is None else distance + 1e9 * barred[self.spot_places]).argmin()
+            ]
+        )
 
     def has_been(self, values: Array) -> Array:
         marks = fingerprints(np.floor(values / self.cell * SPOTS))

@@ -55,7 +55,9 @@ class Control:
         action = self.act(row, previous, goal)[None]
         to_come = -value(self.nets["target"], *self._inputs(*now), action, self.actions.choices)[0]
         each = max((self.goals.judge(*now)[1][0] + FLAT) / 2, FLAT)
-        return self.stride * float(np.log1p(-np.clip(to_come * (1 - DISCOUNT) / each, 0.04, 0.98)) / np.log(DISCOUNT))
+        return self.stride * float(
+            np.log1p(-np.clip(to_come * (1 - DISCOUNT) / each, 0.04, 0.98)) / np.log(DISCOUNT)
+        )
 
     def calibrate(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
         """Scale the inputs to the experience so far, without changing what the networks compute."""

@@ -61,8 +61,12 @@ def learn_foresight(experience: Experience, body: Body, discrete: Array) -> Fore
 
     # Collisions cannot be told from these inputs and would blur the rest; a rare flag matters a great deal.
     error = np.abs(features @ (first := fit(np.ones(len(steps)))) - targets)
-    outlying = (error / (3 * np.median(error, 0) + 1e-300))[:, ~whole & ~body.resting[columns]].max(1, initial=1)
+    outlying = (error / (3 * np.median(error, 0) + 1e-300))[:, ~whole & ~body.resting[columns]].max(
+        1, initial=1
+    )
     flagged = (after != np.median(after, 0))[:, whole].any(1)
-    rare = fit(np.where(flagged, np.clip(0.2 / max(flagged.mean(), 1e-9), 1, 20), 1)) if flagged.any() else first
+    rare = (
+        fit(np.where(flagged, np.clip(0.2 / max(flagged.mean(), 1e-9), 1, 20), 1)) if flagged.any() else first
+    )
     weights = np.where(whole, rare, np.where(body.resting[columns], first, fit(1 / outlying**2)))
     return Foresight(columns, whole, mean, gain, bends, weights)

@@ -30,7 +30,9 @@ class Edges(NamedTuple):
 
     def expect(self, values: Array) -> Array:
         """[states, actions]: the mean of a value on each edge."""
-        return np.bincount(self.pair, self.chance * values, self.size * self.actions).reshape(-1, self.actions)
+        return np.bincount(self.pair, self.chance * values, self.size * self.actions).reshape(
+            -1, self.actions
+        )
 
     def leaving(self, state: int) -> "Edges":
         """The steps from one state, as if it were the only one."""
@@ -79,23 +81,27 @@ class Graph:
             node = int(self._nodes(row[None])[0])
             self._grow(np.array([node]))
             return Place(row, node, self.edges.leaving(node))
-        branches = self.rules.predict(np.tile(row, (count, 1)), np.arange(count), self.predicted, 6 * BRANCHES)
+        branches = self.rules.predict(
+            np.tile(row, (count, 1)), np.arange(count), self.predicted, 6 * BRANCHES
+        )
         branches, parent = self._snapped(branches, 8 * BRANCHES)
         to = self._nodes(branches.after, add=False)
         if branches.chance[to < 0].sum() > count / 3 or not np.bincount(branches.source, to >= 0).all():
             self._grow(to := self._nodes(branches.after))
         source, chance, after = branches.source[to >= 0], branches.chance[to >= 0], parent[to >= 0]
         chance = chance / np.bincount(source, chance)[source]
-        return Place(row, None, Edges(source, chance, to[to >= 0], np.tile(row, (len(source), 1)), after, 1, count))
+        return Place(
+            row, None, Edges(source, chance, to[to >= 0], np.tile(row, (len(source), 1)), after, 1, count)
+        )
 
     def corrected(self, before: Array, action: int, after: Array) -> "Graph":
-        """This graph, or a copy that has learned from the step if it would have ruled the step out."""
+        """This graph, or a copy that has learned from the step if that is news."""
         if not self.is_exact or self._nodes(before[None], add=False)[0] < 0:
             return self
         node, edges = int(self._nodes(before[None])[0]), self.edges
         pair = node * edges.actions + action
         own = np.flatnonzero(edges.pair == pair)
-        if not len(own) or self.agrees(edges.after[own], after).any():
+        if not len(own) or not self.is_news(edges.after[own], after):
             return self
         graph = copy.copy(self)
         graph._index, graph._open, graph.solved = dict(self._index), self._open.copy(), {}
@@ -110,6 +116,11 @@ class Graph:
         graph._append([(np.array([pair]), np.array([1 / (tries + 1)]), to, self.rows[[node]], result)])
         graph._grow(to)
         return graph
+
+    def is_news(self, predicted: Array, actual: Array) -> bool:
+        """Whether a result was ruled out or, where nothing is left to chance, was so much as in doubt."""
+        agrees = self.agrees(predicted, actual)
+        return self.is_exact and not (agrees.any() if self._doubt else agrees.all())
 
     def agrees(self, predicted: Array, actual: Array) -> Array:
         sensors = self.rules.sensors
@@ -173,11 +184,15 @@ class Graph:
         weight = np.concatenate([counts[seen], guess.chance * doubt[asked[guess.source]]])
         after = np.concatenate([results[seen], guess.after])
         # One edge for each distinct result.
-        marks = fingerprints(np.column_stack([source, self.rules.sensors.whole(after)[:, list(self.predicted)]]))
+        marks = fingerprints(
+            np.column_stack([source, self.rules.sensors.whole(after)[:, list(self.predicted)]])
+        )
         _, first, kind = np.unique(marks, return_index=True, return_inverse=True)
         order = np.argsort(source[first], kind="stable")
         source = source[first][order]
-        return Branches(source, np.bincount(kind, weight)[order] / (tries + doubt)[source], after[first][order])
+        return Branches(
+            source, np.bincount(kind, weight)[order] / (tries + doubt)[source], after[first][order]
+        )
 
     def _snap(self, branches: Branches) -> Branches:
         return self._snapped(branches, 1)[0]

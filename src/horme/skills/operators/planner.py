@@ -25,7 +25,7 @@ class Planner:
         self.rules, self.depth = rules, depth
         self._graphs: dict[object, Graph] = {}
         self._relevance: dict[Focus, Array] = {}
-        self._surprises: list[tuple[Array, int, Array]] = []
+        self._news: list[tuple[Array, int, Array]] = []
         self._places: dict[object, Place] = {}
 
     def fork(self) -> "Planner":
@@ -44,7 +44,7 @@ class Planner:
             if len(self._graphs) >= MOST_GRAPHS:
                 del self._graphs[next(iter(self._graphs))]
             graph = Graph(self.rules, relevance, focus.held, self.depth)
-            for step in self._surprises:
+            for step in self._news:
                 graph = graph.corrected(*step)
             self._graphs[key] = graph
         if key not in self._places or self._places[key].row is not row:
@@ -53,15 +53,17 @@ class Planner:
 
     def notice(self, before: Array, action: int, after: Array) -> bool:
         """Take in a step. Returns whether a graph that was consulted before it had ruled it out."""
-        surprised = any(
-            not self._graphs[key].agrees(place.edges.after[place.edges.pair == action], after).any()
+        foreseen = [
+            (self._graphs[key], place.edges.after[place.edges.pair == action])
             for key, place in self._places.items()
             if place.row is before and key in self._graphs
-        )
-        if surprised:
-            self._surprises = [*self._surprises, (before, action, after)]
-            self._graphs = {key: graph.corrected(before, action, after) for key, graph in self._graphs.items()}
-        return surprised
+        ]
+        if any(graph.is_news(results, after) for graph, results in foreseen):
+            self._news = [*self._news, (before, action, after)]
+            self._graphs = {
+                key: graph.corrected(before, action, after) for key, graph in self._graphs.items()
+            }
+        return not all(graph.agrees(results, after).any() for graph, results in foreseen)
 
 
 def _relevance(rules: Rules, focus: Focus) -> Array:

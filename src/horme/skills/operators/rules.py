@@ -99,12 +99,18 @@ class Rules:
             whole = bool((values == values.round()).all())
             suffixes = ("".join(f"[{i}]" for i in index) for index in np.ndindex(feature.shape))
             inputs += [Input(name + suffix, feature.columns, whole) for suffix in suffixes]
-        return inputs + [Input(self.layout.names[c], (c,), self.sensors.grain[c] == 1) for c in self.state.tolist()]
+        return inputs + [
+            Input(self.layout.names[c], (c,), self.sensors.grain[c] == 1) for c in self.state.tolist()
+        ]
 
     def read(self, rows: Array, action: Array) -> Array:
         """The values of `inputs`, [n, inputs]."""
-        derived = [np.nan_to_num(feature.value(rows)).reshape(len(rows), -1) for feature in self._features.values()]
-        return np.column_stack([*np.unravel_index(action, self.actions.choices), *derived, rows[:, self.state]])
+        derived = [
+            np.nan_to_num(feature.value(rows)).reshape(len(rows), -1) for feature in self._features.values()
+        ]
+        return np.column_stack(
+            [*np.unravel_index(action, self.actions.choices), *derived, rows[:, self.state]]
+        )
 
     def relevance(self, weight: Array) -> Array:
         """Pass each column's weight on to those that bear on it. One that no rule leads from stays at zero."""
@@ -248,7 +254,9 @@ def resample(source: Array, chance: Array, most: int) -> tuple[Array, Array]:
     if not crowded.any():
         return np.arange(len(source)), chance
     # Evenly spaced marks over each source's chances, from a start that differs between sources.
-    passed = np.floor((chance.cumsum() - source) * most + (source * 0.618034 + len(source) * 0.414214) % 1 * 0.98 + 0.01)
+    passed = np.floor(
+        (chance.cumsum() - source) * most + (source * 0.618034 + len(source) * 0.414214) % 1 * 0.98 + 0.01
+    )
     hits = np.diff(passed, prepend=0) + most * (np.diff(source, prepend=0) > 0)
     chance = np.where(crowded[source], hits / most, chance)
     kept = np.flatnonzero(chance)

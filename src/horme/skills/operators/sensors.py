@@ -34,7 +34,9 @@ class Sensors:
         return (rows / self.grain).round()
 
 
-def sort_sensors(layout: Layout, before: Array, action: Array, after: Array, earlier_action: Array, once: Array) -> Sensors:
+def sort_sensors(
+    layout: Layout, before: Array, action: Array, after: Array, earlier_action: Array, once: Array
+) -> Sensors:
     """`action` and `earlier_action` number the actions that led to `after` and to `before`.
 
     `once` picks one of each distinct step.
@@ -49,7 +51,9 @@ def sort_sensors(layout: Layout, before: Array, action: Array, after: Array, ear
     values, mode, mode_share, regular_share, step_share, step = facts
     changes = (np.abs(every[2] - every[0]) > grain / 2).sum(0)
     # A level that creeps has shown few values early on, but has room for many.
-    room = np.where(np.isfinite(layout.high - layout.low), layout.high - layout.low, high - low) / (step * grain)
+    room = np.where(np.isfinite(layout.high - layout.low), layout.high - layout.low, high - low) / (
+        step * grain
+    )
     few = (values <= np.clip(changes / 3, 4, FEW_VALUES)) & ((room <= FEW_VALUES) | (step_share < 0.5))
     sharp = integral | few | (regular_share > 0.75) | ((mode_share > 0.6) & (mode == 0))
     ordinal = ~sharp | (step_share > 0.3)
@@ -77,7 +81,9 @@ def _facts(before: Array, after: Array) -> tuple[float, ...]:
     repeats = np.unique(change[change != 0], return_counts=True)[1]
     regular = np.sort(repeats[repeats > 1])[-8:].sum() / max(repeats.sum(), 1)
     steps, repeats = np.unique(np.abs(change[change != 0]), return_counts=True)
-    step, step_share = (steps[repeats.argmax()], (repeats.max() - 0.5) / repeats.sum()) if len(steps) else (1, 0)
+    step, step_share = (
+        (steps[repeats.argmax()], (repeats.max() - 0.5) / repeats.sum()) if len(steps) else (1, 0)
+    )
     distinct = len(np.union1d(values, before.round()))
     return distinct, values[counts.argmax()], counts.max() / len(after), regular, step_share, step
 
@@ -122,13 +128,15 @@ def survey_steps(layout: Layout, actions: Actions, experience: Experience, steps
     return sort_sensors(layout, before, number, after, earlier, once)
 
 
-def suits_operators(layout: Layout, actions: Actions, experience: Experience, so_far: bool | None) -> bool | None:
+def suits_operators(
+    layout: Layout, actions: Actions, experience: Experience, so_far: bool | None
+) -> bool | None:
     """Whether actions have outcomes that rules can predict; None while it is too early to tell.
 
     They do not if the robot moves something whose next move a linear model predicts far better than
     any fixed effect of the action does.
     """
-    if not 0 < len(actions.choices) or math.prod(actions.choices) > MOST_ACTIONS:
+    if not len(actions.choices) > 0 or math.prod(actions.choices) > MOST_ACTIONS:
         return False
     if len(steps := thin(experience.steps(), 3000)) < 6:
         return True

@@ -71,7 +71,9 @@ class Tree:
         while len(going := going[self.input[leaf[going]] >= 0]):
             node = leaf[going]
             value, threshold = x[going, self.input[node]], self.threshold[node]
-            leaf[going] = self.child[node] + np.where(self.equals[node], value == threshold, value > threshold)
+            leaf[going] = self.child[node] + np.where(
+                self.equals[node], value == threshold, value > threshold
+            )
         return leaf
 
     def paths(self, node: int = 0) -> Iterator[tuple[int, list[tuple[Test, bool]]]]:

@@ -38,7 +38,9 @@ class Values:
         return place.edges.expect(reward + carry * self.v[place.edges.to])[0]
 
 
-def solve(edges: Edges, objective: Objective, allowed: Array | None, sweeps: int, pace: float = 1.0) -> Values:
+def solve(
+    edges: Edges, objective: Objective, allowed: Array | None, sweeps: int, pace: float = 1.0
+) -> Values:
     """Value iteration. A `pace` under 1 damps the swings that endless cycles cause."""
     reward, carry = objective(edges)
     q = now = edges.expect(reward)
@@ -67,8 +69,14 @@ class Forecast:
         else:
             own = place.edges.pair == action
             stops, payoffs = self.measure(place.edges)
-            totals = place.edges.chance[own] @ _extend(stops[own], payoffs[own], self.totals[place.edges.to[own]])
-        return min(float(totals[0]), 1.0), float(totals[1] / totals[0]) if totals[0] > 0 else np.inf, totals[2:]
+            totals = place.edges.chance[own] @ _extend(
+                stops[own], payoffs[own], self.totals[place.edges.to[own]]
+            )
+        return (
+            min(float(totals[0]), 1.0),
+            float(totals[1] / totals[0]) if totals[0] > 0 else np.inf,
+            totals[2:],
+        )
 
 
 def forecast(edges: Edges, policy: Array, measure: Callable[[Edges], tuple[Array, Array]]) -> Forecast:

@@ -19,14 +19,21 @@ class Operator(TypedDict):
 
 
 def operators(rules: Rules) -> list[Operator]:
-    before, action, after, count = (part[thin(np.arange(len(part)), MOST_EXAMPLES)] for part in rules.examples)
+    before, action, after, count = (
+        part[thin(np.arange(len(part)), MOST_EXAMPLES)] for part in rules.examples
+    )
     outcome, x = _outcomes(rules, before, after), rules.read(before, action)
     whole = np.array([input.whole for input in rules.inputs])
     found: list[Operator] = []
     for number in np.unique(action).tolist():
         own = np.flatnonzero(action == number)
         labels = np.unique(outcome[own], return_inverse=True)[1]
-        tree = grow(Table(x[own], count[own], whole), np.arange(len(whole)), [Target(False, labels, labels)], sharp=True)
+        tree = grow(
+            Table(x[own], count[own], whole),
+            np.arange(len(whole)),
+            [Target(False, labels, labels)],
+            sharp=True,
+        )
         leaves = tree.leaves(x[own])
         for leaf, path in tree.paths():
             for label in np.unique(labels[leaves == leaf]):
@@ -34,7 +41,7 @@ def operators(rules: Rules) -> list[Operator]:
                 found.append(
                     Operator(
                         action=action_name(rules.actions, number),
-                        when=_preconditions(rules.inputs, path),
+                        when=_preconditions(rules.inputs, path, x),
                         effects=_effects(rules, before[steps], after[steps]),
                         chance=float(count[steps].sum() / tree.support[leaf]),
                         tries=int(tree.support[leaf]),
@@ -51,43 +58,81 @@ def _outcomes(rules: Rules, before: Array, after: Array) -> Array:
     if sensors.signal.sum() == 1:
         direct = [c for c, tree in rules.trees.items() if tree.gains[:parts].sum() > 0.3 * tree.gains.sum()]
         change = sensors.whole(after - before)
-        result = np.where(sensors.ordinal, np.sign(change), np.where(change, sensors.whole(after) + 0.5, 0) * 2)
+        result = np.where(
+            sensors.ordinal, np.sign(change), np.where(change, sensors.whole(after) + 0.5, 0) * 2
+        )
         marks = np.hstack([marks, result[:, direct] * sensors.sharp[direct]])
     return fingerprints(marks)
 
 
-def _preconditions(inputs: list[Input], path: list[tuple[Test, bool]]) -> list[str]:
+def _preconditions(inputs: list[Input], path: list[tuple[Test, bool]], x: Array) -> list[str]:
     words = []
     for number in dict.fromkeys(test.input for test, _ in path):
         name, _, whole = inputs[number]
         tests = [(test, passed) for test, passed in path if test.input == number]
-        low = max((t.threshold for t, passed in tests if passed and not t.equals), default=-np.inf)
-        high = min((t.threshold for t, passed in tests if not passed and not t.equals), default=np.inf)
-        low, high = (np.floor(low) + 1, np.floor(high)) if whole else (low, high)
-        if equal := [t.threshold for t, passed in tests if passed and t.equals] or [low] * int(low == high):
-            words.append(f"{name} == {equal[0]:.6g}")
+        if whole:
+            words += _among(name, np.unique(x[:, number]), tests)
             continue
-        bounds = (">=" if whole else ">", low), ("<=", high)
-        words += [f"{name} {sign} {bound:.{6 if whole else 4}g}" for sign, bound in bounds if np.isfinite(bound)]
-        if others := sorted(t.threshold for t, _ in tests if t.equals and low <= t.threshold <= high):
-            listed = ", ".join(f"{value:.6g}" for value in others)
-            words.append(f"{name} != {listed}" if len(others) == 1 else f"{name} not in [{listed}]")
+        low = max((test.threshold for test, passed in tests if passed), default=-np.inf)
+        high = min((test.threshold for test, passed in tests if not passed), default=np.inf)
+        words += [
+            f"{name} {sign} {bound:.4g}" for sign, bound in ((">", low), ("<=", high)) if np.isfinite(bound)
+        ]
     return words
 
 
+def _among(name: str, seen: Array, tests: list[tuple[Test, bool]]) -> list[str]:
+    """The briefest way to say which of the values seen pass the tests."""
+    fits = np.all(
+        [((seen == t.threshold) if t.equals else (seen > t.threshold)) == passed for t, passed in tests], 0
+    )
+    low, high = seen[fits].min(), seen[fits].max()
+    if low == high:
+        return [f"{name} == {low:.10g}"]
+    words = [f"{name} >= {low:.10g}"] * int(low > seen[0]) + [f"{name} <= {high:.10g}"] * int(high < seen[-1])
+    gaps = [f"{value:.10g}" for value in seen[~fits & (seen > low) & (seen < high)]]
+    return words + [
+        f"{name} != {gaps[0]}" if len(gaps) == 1 else f"{name} not in [{', '.join(gaps)}]"
+    ] * bool(gaps)
+
+
 def _effects(rules: Rules, before: Array, after: Array) -> list[str]:
-    """What is the same in all these steps: a sensor's new value, or its change."""
-    sensors, effects = rules.sensors, []
-    for column in rules.order:
-        name, new, change = rules.layout.names[column], after[:, column], after[:, column] - before[:, column]
-        slack = sensors.grain[column] / 2 if sensors.sharp[column] else (sensors.high - sensors.low)[column] / 50
-        sets, adds = (values.std() < slack / 10 if sensors.sharp[column] else values.std() < slack for values in (new, change))
-        if sensors.signal[column]:
-            effects += [f"{name} = {new.mean():.4g}"] * int(sets and (new[0] != 0 or rules.layout.categorical[column] and sensors.values[column] > 2))
-        elif np.abs(change).max() < slack or (len(new) < 5 and not sensors.sharp[column]):
+    """What nearly all these steps did alike: a signal, or a new value or change in a feature or sensor."""
+    sensors, layout, effects = rules.sensors, rules.layout, []
+    for column in (column for column in rules.order if sensors.signal[column]):
+        value = _shared(after[:, column], sensors.grain[column] / 2)
+        if value or (value == 0 and layout.categorical[column] and sensors.values[column] > 2):
+            effects.append(f"{layout.names[column]} = {value:.4g}")
+    old, new = (rules.read(rows, np.zeros(len(rows), int)).T for rows in (before, after))
+    features = rules.inputs[: len(rules.inputs) - len(rules.state)]
+    decoded = {
+        input.columns[0]
+        for input in features
+        if len(input.columns) == 1 and layout.categorical[input.columns[0]]
+    }
+    for input, was, now in zip(rules.inputs, old, new, strict=True):
+        column = list(input.columns[:1])
+        if not column or (column[0] in decoded and input not in features):
             continue
-        elif adds and sensors.ordinal[column] and sensors.values[column] > 2:
-            effects.append(f"{name} {'+' if change.mean() > 0 else '-'}= {abs(change.mean()):.4g}")
-        elif sets:
-            effects.append(f"{name} = {round(new.mean(), 9) + 0:.4g}")
+        sharp = sensors.sharp[list(input.columns)].all()
+        slack = (
+            1e-6
+            if input in features
+            else sensors.grain[column[0]] / 2
+            if sharp
+            else (sensors.high - sensors.low)[column[0]] / 30
+        )
+        change, value = _shared(now - was, slack), _shared(now, slack)
+        if (not sharp and len(now) < 5) or np.abs(now - was).max() < slack:
+            continue
+        is_scale = input in features or (sensors.ordinal[column[0]] and sensors.values[column[0]] > 2)
+        if change and (value is None or (is_scale and abs(change) <= 1)):
+            effects.append(f"{input.name} {'+' if change > 0 else '-'}= {abs(change):.4g}")
+        elif value is not None:
+            effects.append(f"{input.name} = {value:.4g}")
     return effects
+
+
+def _shared(values: Array, slack: float) -> float | None:
+    middle = round(float(np.median(values)), 9) + 0
+    return middle if (np.abs(values - middle) <= slack).mean() >= 0.85 else None
