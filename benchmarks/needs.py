@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from contextlib import suppress
 from statistics import median
 
 import gymnasium as gym
@@ -37,10 +38,8 @@ class Enough(Exception):
 def live(purpose, env, seed, steps, look, **options):
     """Live from an empty memory. `look` gets the robot with each step, and may raise Enough."""
     robot = horme.Robot(purpose, env=Witness(env, lambda *step: look(robot, *step)), seed=seed, **options)
-    try:
+    with suppress(Enough):
         robot.live(steps=steps)
-    except Enough:
-        pass
     return robot
 
 
@@ -163,7 +162,7 @@ def corridor(_, seed):
 
 
 def detours(robot, env, episodes=100):
-    """Trips between cells whose shortest way was through the corridor, scored by the world at its time limit."""
+    """Trips whose shortest way was through the corridor, scored by the world at its time limit."""
     cells = np.argwhere(np.array(env.unwrapped.maze.maze_map) == 0)
     apart = shortest_path(np.abs(cells[:, None] - cells).sum(-1) == 1)
     through = apart[(cells == 3).all(1).argmax()]

@@ -69,7 +69,7 @@ def play(env, policy, seed, steps=200, **options):
 
 
 class Grid(gym.Env):
-    """A walker on a map. `#` is a wall, `C` a charger, `K` a key and `D` a door that it opens; `S` is the start.
+    """A walker on a map with walls `#`, starts `S`, a charger `C`, and a key `K` to a door `D`.
 
     With `battery`, each step costs one unit, each step on the charger gives five, and a flat one is the end.
     """

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from horme.errors import HormeError
+from horme.habitat import Habitat
 from horme.memory import folder, packing
 from horme.memory.experience import Experience
 from horme.motivation import modelling, review, standing
@@ -35,6 +36,7 @@ UNPRACTISED = 2**31, 2**32  # seeds that practice never draws
 
 PathLike = str | os.PathLike[str]
 PurposeLike = PathLike | Mapping[str, Any]
+Progress = Callable[["Robot"], object] | None
 
 
 class Robot:
@@ -48,8 +50,6 @@ class Robot:
         render_mode: for the world that the purpose names; `rgb_array` to record video.
     """
 
-    _world: "World | None"
-
     def __init__(
         self,
         purpose: PurposeLike,
@@ -61,13 +61,13 @@ class Robot:
     ) -> None:
         seed = whole("seed", seed)
         self._set_up(read_purpose(purpose), env, domain, render_mode)
-        self._world = world = self._open()
+        world = self._habitat.open(None)
         with ExitStack() as failing:
             failing.callback(self.close)
             self.scope = self.purpose.bind(world.layout, domain)
             failing.pop_all()
         experience = Experience(world.layout.size, world.actions.size)
-        self.mind = Mind(world.layout, world.actions, experience, seed, self._world_name(), world.time_limit)
+        self.mind = Mind(world.layout, world.actions, experience, seed, self._habitat.name, world.time_limit)
 
     def learn(
         self,
@@ -75,7 +75,7 @@ class Robot:
         *,
         minutes: float | None = None,
         out: PathLike | None = None,
-        progress: Callable[[Self], object] | None = None,
+        progress: Progress = None,
     ) -> Self:
         """Practise for `steps` or `minutes` more or, given neither, until competent or stalled.
 
@@ -97,11 +97,11 @@ class Robot:
         *,
         minutes: float | None = None,
         out: PathLike | None = None,
-        progress: Callable[[Self], object] | None = None,
+        progress: Progress = None,
     ) -> Self:
         """Serve all desires, learning all the while, for `steps` or `minutes` or until interrupted.
 
-        The world is reset at the start, and after that only when it ends an episode. See `learn` for the rest.
+        The world is reset at the start, and then only when it ends an episode. See `learn` for the rest.
         """
         life = partial(Life, arbitration=self.purpose.arbitration)
         return self._run(self._loop(life, living=True), Budget(steps, minutes), out, progress)
@@ -215,23 +215,11 @@ class Robot:
     @property
     def world(self) -> "World":
         """The world, opened on first use. One that is not the remembered world is refused."""
-        if not self._world:
-            self._world, mind = self._open(), self.mind
-            changes = mind.layout.differences(self._world.layout) + mind.actions.differences(
-                self._world.actions
-            )
-            with ExitStack() as failing:
-                failing.callback(self.close)
-                self._refuse(changes)
-                failing.pop_all()
-            mind.time_limit = self._world.time_limit
-        return self._world
+        return self._habitat.open(self.mind)
 
     def close(self) -> None:
         """Close the world if horme made it. It is opened again when needed."""
-        world, self._world = self._world, None
-        if world:
-            world.close()
+        self._habitat.close()
 
     def __enter__(self) -> Self:
         return self
@@ -239,13 +227,7 @@ class Robot:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _run(
-        self,
-        loop: Iterator[None],
-        budget: Budget,
-        out: PathLike | None,
-        progress: Callable[[Self], object] | None,
-    ) -> Self:
+    def _run(self, loop: Iterator[None], budget: Budget, out: PathLike | None, progress: Progress) -> Self:
         from threadpoolctl import threadpool_limits
 
         _ = self.world  # a wrong world is refused before any folder is made
@@ -268,28 +250,9 @@ class Robot:
         return self
 
     def _set_up(self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None) -> None:
-        self.purpose, self._env, self._domain, self._render_mode = purpose, env, domain, render_mode
-        self._world = None
+        self.purpose, self._domain = purpose, domain
+        self._habitat = Habitat(purpose.world(domain), env, render_mode)
         self._requests = itertools.count()
-
-    def _open(self) -> "World":
-        from horme.world.gym import open_world
-
-        return open_world(self.purpose.world(self._domain), self._env, render_mode=self._render_mode)
-
-    def _world_name(self) -> str | None:
-        name = self.purpose.world(self._domain).env
-        return name.rpartition(":")[2] if name and self._env is None else None
-
-    def _refuse(self, changes: list[str]) -> None:
-        """Raise if there are changes, or if the purpose names another world than the memory does."""
-        if len({self.mind.world, self._world_name()} - {None}) > 1:
-            changes = [f"it was {self.mind.world} and is now {self._world_name()}", *changes]
-        if changes:
-            raise HormeError(
-                f"This is not the world in which the memory was learned: {'; '.join(changes)}. "
-                "Use that world, or learn into a new folder."
-            )
 
     @property
     def _draws(self) -> np.random.Generator:
@@ -336,7 +299,7 @@ def load(
     if seed is not None:
         robot.mind.seed = whole("seed", seed)
     # A changed world comes first, as it is the cause of any name that would not bind.
-    robot._refuse([])
+    robot._habitat.compare(robot.mind)
     if env is not None:
         _ = robot.world
     robot.scope = wanted.bind(robot.mind.layout, domain)

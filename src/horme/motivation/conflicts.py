@@ -14,7 +14,7 @@ SAMPLES, NUMBERS = 20_000, 4_000_000  # the most rows, and numbers in them
 
 
 def conflicts(scope: Scope, seen: Array) -> list[str]:
-    """A sentence for each goal that cannot be met without a violation, and each pair that cannot both be kept.
+    """A sentence for each goal that needs a violation, and for each pair that cannot both be kept.
 
     `seen` holds real observations. A conflict that rests on how the world works is not found here.
     """
@@ -42,7 +42,7 @@ def conflicts(scope: Scope, seen: Array) -> list[str]:
                 f"'{other}'" for other in alone[:1] or [o for o in broken if broken[o][true].any()]
             )
             sentences.append(
-                f"'{name}' cannot be met without breaking {names}. Avoidances come first, so the robot leaves it unmet."
+                f"'{name}' cannot be met without breaking {names}, so the robot leaves it unmet."
             )
     for first, second in itertools.combinations(filter(_is_standing, sought), 2):
         a, b = truth[first.name], truth[second.name]

@@ -6,7 +6,7 @@ When the operator proves too general, the failure is a new outcome. No action is
 import numpy as np
 
 from horme.arrays import Array
-from horme.motivation.planning import Rut, Scene, scene
+from horme.motivation.scene import Rut, Scene, scene
 from horme.motivation.situation import Situation
 from horme.skills.operators.graph import END
 from horme.skills.operators.sensors import action_code, action_name
@@ -21,7 +21,8 @@ class Experiment:
     """The way to the most promising test of an operator, and then the test."""
 
     def __init__(self, situation: Situation) -> None:
-        assert (novelty := situation.mind.working.novelty)
+        novelty = situation.mind.working.novelty
+        assert novelty
         self._situation, self._novelty = situation, novelty
         outcomes, interest = zip(
             *map(novelty.most_interesting, range(novelty.rules.action_count)), strict=True
@@ -84,7 +85,7 @@ class Experiment:
         here, most, reached = self._options(now)[0].max(), stop.max(), -1
         for self._sweeps in range(1, 1000):
             best = max(here, (NEARNESS * own.expect(self._worth[own.to])[0] * now.allowed_here).max())
-            before, reached = reached, np.count_nonzero(self._worth)
+            before, reached = reached, int(np.count_nonzero(self._worth))
             if best >= most * NEARNESS ** (self._sweeps + 1) or (
                 before == reached and (not best or self._sweeps > 30)
             ):

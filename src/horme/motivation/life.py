@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from horme.arrays import Array
 from horme.motivation import review
-from horme.motivation.arbitration import Arbiter, Option
+from horme.motivation.arbitration import Arbiter
 from horme.motivation.bouts import Bouts, Move
+from horme.motivation.offers import Option
 from horme.motivation.pursuit import idle
 from horme.motivation.situation import Situation
 

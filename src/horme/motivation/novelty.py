@@ -98,7 +98,7 @@ class Novelty:
         return f"an outcome with {counts[interest.argmax()]} on record", float(interest.max())
 
     def _level(self, input: int, values: Array) -> tuple[Array | None, float]:
-        """The edges between an input's levels, or None if each value is one; and its grain, if it is exact."""
+        """The edges between an input's levels, or None if each value is one; and its grain, if exact."""
         sensors, layout, (column, *_) = (
             self.rules.sensors,
             self.rules.layout,

@@ -1,111 +1,24 @@
 """Plans made with operators: to one goal, or for the steady payoff of several missions."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from horme.arrays import Array, thin
 from horme.motivation.appraisal import Steps, holds, payoff
 from horme.motivation.plans import HOPELESS, Prospect, blockade, contradiction
+from horme.motivation.scene import Rut, Scene, scene
 from horme.motivation.situation import Situation
 from horme.motivation.tracking import Tracker
 from horme.purpose import Desire
-from horme.skills.operators.graph import END, Edges, Graph, Place
-from horme.skills.operators.planner import Focus
-from horme.skills.operators.rules import BLUR
+from horme.skills.operators.graph import END, Edges, Graph
 from horme.skills.operators.sensors import action_code
-from horme.skills.operators.values import Forecast, Values, best_of, forecast, solve, sweeps_for
+from horme.skills.operators.values import Forecast, Values, forecast, solve, sweeps_for
 
-RISK = 0.01  # the extra chance of a violation that is put down to the rules' own errors
 PATIENT, HASTY = 0.999, 0.98  # discounts, for exact graphs and for others
 KEEP = 15  # steps for which a met goal should be able to stay true
-MOST_SOLVED = 64
 
-T = TypeVar("T")
 Test = Callable[[Array, Array], Array]  # of the rows after and before some steps
-
-
-class Scene(NamedTuple):
-    """A graph, the robot's place in it, and the actions that the avoidances allow."""
-
-    graph: Graph
-    place: Place
-    allowed: Array | None  # [nodes, actions]
-    allowed_here: Array
-    binding: object
-
-    def solved(self, key: object, work: Callable[[], T]) -> T:
-        solved: dict[Any, Any] = self.graph.solved
-        if (key, self.binding) not in solved:
-            if len(solved) >= MOST_SOLVED:
-                solved.clear()
-            solved[key, self.binding] = work()
-        return solved[key, self.binding]
-
-    def q(self, values: Values) -> Array:
-        return np.where(self.allowed_here, values.at(self.place), -np.inf)
-
-    def policy(self, values: Values) -> Array:
-        return (values.q if self.allowed is None else np.where(self.allowed, values.q, -np.inf)).argmax(1)
-
-    def idle(self) -> int:
-        """The allowed action that is least likely to end the episode, and then changes least."""
-        edges = self.place.edges
-        changes = (edges.after != edges.before)[:, self.graph.state].sum(1)
-        return int(
-            np.where(self.allowed_here, edges.expect(1e6 * (edges.to == END) + changes)[0], np.inf).argmin()
-        )
-
-
-class Rut:
-    """Between the points of a grid, standing still or turning to and fro can look like progress.
-
-    So an action loses its appeal each time it is repeated in one spot, until real progress is made.
-    """
-
-    def __init__(self) -> None:
-        self._repeats: dict[bytes, Array] = {}
-        self._record = -np.inf
-
-    def choose(self, now: Scene, q: Array) -> int:
-        if now.place.node is not None:
-            return int(q.argmax())
-        if q.max() > self._record:
-            self._record, self._repeats = q.max() + abs(q.max()) / 200, {}
-        sensors = now.graph.rules.sensors
-        blurred = [column for column in now.graph.state if not sensors.sharp[column]]
-        spot = (BLUR * now.place.row[blurred] / (sensors.high - sensors.low)[blurred]).round()
-        repeats = self._repeats.setdefault(spot.tobytes(), np.zeros(len(q)))
-        action = int((q - 0.1 * abs(q.max()) * repeats).argmax())
-        repeats[action] += bool(blurred)
-        return action
-
-
-def scene(situation: Situation, columns: frozenset[int], held: frozenset[int] = frozenset()) -> Scene:
-    assert (planner := situation.planner)
-    avoidances = situation.avoidances
-    graph, place = planner.locate(situation.row, Focus(columns, avoidances.columns, held))
-    free = Scene(graph, place, None, np.ones(graph.edges.actions, bool), avoidances.binding)
-    if not avoidances.binding:
-        return free
-
-    def harm(edges: Edges) -> tuple[Array, Array]:
-        gravity = avoidances.gravity(edges.after, edges.before).sum(1)
-        # Ending the episode is no way out of a violation.
-        inside = avoidances.gravity(*[edges.before[ends := edges.to == END]] * 2).sum(1)
-        gravity[ends] += inside / (1 - HASTY)
-        return -gravity, np.full(len(gravity), HASTY)
-
-    def work() -> tuple[Values, float, Array]:
-        risk = solve(graph.edges, harm, None, 200)
-        gravity = avoidances.gravity(graph.edges.after, graph.edges.before)
-        slack = RISK * float(gravity[gravity > 0].min(initial=1e6 if gravity.any() else 1))
-        return risk, slack, risk.q >= best_of(risk.q)[:, None] - slack
-
-    risk, slack, allowed = free.solved("risk", work)
-    here = risk.at(place)
-    return free._replace(allowed=allowed, allowed_here=here >= here.max() - slack)
 
 
 def columns_of(desire: Desire) -> frozenset[int]:
@@ -117,7 +30,7 @@ def columns_of(desire: Desire) -> frozenset[int]:
 def _followed(
     situation: Situation, own: list[Tracker], others: list[Tracker]
 ) -> tuple[frozenset[int], list[Tracker]]:
-    """The columns for a plan, and the other desires that they cover. None of those gets a share of the grid."""
+    """The columns for a plan, and the other desires that it can follow without a share of the grid."""
     assert situation.planner
     columns = frozenset().union(*(columns_of(tracker.desire) for tracker in own))
     exact = situation.planner.rules.sensors.exact
@@ -181,8 +94,9 @@ class Journey:
             return self._test(edges.after, edges.before), _payoffs(now.graph, self._others, edges)
 
         key = "forecast", self._key, tuple(map(_identity, self._others))
-        policy = lambda: np.where(reach.v > 0, now.policy(reach), -1)  # noqa: E731
-        ahead = now.solved(key, lambda: forecast(now.graph.edges, policy(), measure))
+        ahead = now.solved(
+            key, lambda: forecast(now.graph.edges, np.where(reach.v > 0, now.policy(reach), -1), measure)
+        )
         chance, steps, payoffs = ahead.at(now.place, int(q.argmax()))
         besides = {t.desire.name: float(amount) for t, amount in zip(self._others, payoffs, strict=True)}
         return Prospect(chance, steps, self._utility(now), besides)
@@ -253,7 +167,7 @@ class Journey:
 
 
 class Errand(Journey):
-    """A journey to a desire's present stage. `others` are desires whose payoffs on the way are of interest."""
+    """A journey to a desire's present stage. It also forecasts what `others` get on the way."""
 
     def __init__(self, situation: Situation, tracker: Tracker, others: list[Tracker]) -> None:
         desire, stage = tracker.desire, tracker.desire.stages[tracker.stage]
@@ -284,11 +198,11 @@ class Errand(Journey):
         followed = list(now.graph.predicted)
         if len(arrivals):
             rows[:, :, followed] = np.stack([edges.after[arrivals], edges.before[arrivals]])[:, :, followed]
-        return float(np.nan_to_num(desire.utility.value(*rows, self._tracker.variables)).mean())  # type: ignore[call-arg]
+        return float(np.nan_to_num(desire.utility.value(rows[0], rows[1], self._tracker.variables)).mean())
 
 
 class Round:
-    """The best steady payoff from missions that pay each time, so that one may be taken on the way to another."""
+    """The best steady payoff from missions that pay each time, one perhaps on the way to another."""
 
     def __init__(self, situation: Situation, trackers: list[Tracker], weights: Array) -> None:
         """`weights` are the priorities of the missions among `trackers`, and zero for the other desires."""

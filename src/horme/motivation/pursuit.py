@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from horme.arrays import Array
-from horme.motivation.planning import Errand, scene
+from horme.motivation.planning import Errand
 from horme.motivation.plans import HOPELESS, Plan, Prospect
+from horme.motivation.scene import scene
 from horme.motivation.situation import Situation
 from horme.motivation.steering import Steering, steering
 from horme.motivation.tracking import Tracker

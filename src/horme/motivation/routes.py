@@ -22,14 +22,14 @@ class Route:
         self._inside = self._violations(atlas.centres)
         if not situation.avoidances.columns & set(point.columns):
             self._inside = self._remembered_violations()
-        inside = self._inside.any(1)
+        self._barred = inside = np.asarray(self._inside.any(1))
         offsets = np.vstack([np.diag(atlas.cell), -np.diag(atlas.cell)]) * 0.6
         near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).reshape(
             len(inside), -1
         )
         crossing = self._violations((atlas.centres[atlas.start] + atlas.centres[atlas.end]) / 2).any(1)
         barred = inside[atlas.end] | crossing
-        self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near.any(1)[atlas.end], NEAR, 1))
+        self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near[atlas.end].any(1), NEAR, 1))
         self._last = atlas.nearest(goal, inside)
         self._distance = atlas.distances(self._last, self._costs)
 
@@ -48,7 +48,7 @@ class Route:
         place = self._place()
         if not FORBIDDEN / 10 < self._distance[place] < np.inf or self._is_clear():
             return []
-        broken = self._inside[self._path(place, len(atlas.centres))].any(0)
+        broken = self._inside[self._path(place, len(atlas.centres))].max(0)
         return [name for name, hit in zip(avoidances.names, broken, strict=True) if hit] or avoidances.names
 
     def waypoint(self) -> Array:
@@ -76,7 +76,7 @@ class Route:
         )
 
     def _place(self) -> int:
-        barred = None if self._situation.avoidances.broken else self._inside.any(1)
+        barred = None if self._situation.avoidances.broken else self._barred
         return self._atlas.nearest(self._situation.row[self._columns], barred)
 
     def _path(self, place: int, length: int) -> list[int]:
@@ -99,7 +99,7 @@ class Route:
         return self._situation.avoidances.margins(rows, rows) > 0
 
     def _remembered_violations(self) -> Array:
-        """For an avoidance that is sensed rather than placed, such as a bump: where it has often been true."""
+        """Where an avoidance that is sensed rather than placed, such as a bump, has often been true."""
         atlas, experience = self._atlas, self._situation.mind.experience
         true = (
             self._situation.avoidances.margins(

@@ -47,8 +47,11 @@ class Shield:
 
     def _harm(self, row: Array, previous: Array, options: Array, escapes: Array, watch: Watch) -> Array:
         """For each option, the violation that is foreseen if the best of the escapes is held after it."""
-        assert (foresight := self._mind.foresight)
-        first = foresight.predict(*np.tile([row, previous], (len(options), 1, 1)).swapaxes(0, 1), options)  # type: ignore[call-arg]
+        foresight = self._mind.foresight
+        assert foresight
+        first = foresight.predict(
+            np.tile(row, (len(options), 1)), np.tile(previous, (len(options), 1)), options
+        )
         path = [np.tile(row, (len(options) * len(escapes), 1)), np.repeat(first, len(escapes), 0)]
         held = np.tile(escapes, (len(options), 1))
         for _ in range(watch.horizon):

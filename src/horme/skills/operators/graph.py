@@ -37,8 +37,11 @@ class Edges(NamedTuple):
     def leaving(self, state: int) -> "Edges":
         """The steps from one state, as if it were the only one."""
         own = np.flatnonzero((self.pair >= state * self.actions) & (self.pair < (state + 1) * self.actions))
-        pair, chance, to, before, after = (part[own] for part in self[:5])
-        return Edges(pair % self.actions, chance, to, before, after, 1, self.actions)
+        return self.among(own)._replace(pair=self.pair[own] % self.actions, size=1)
+
+    def among(self, chosen: Array) -> "Edges":
+        pair, chance, to, before, after = (part[chosen] for part in self[:5])
+        return Edges(pair, chance, to, before, after, self.size, self.actions)
 
 
 class Place(NamedTuple):
@@ -157,7 +160,8 @@ class Graph:
 
     def _grow(self, nodes: Array) -> bool:
         """Follow up these nodes and what they lead to, within the bounds. Returns whether there was room."""
-        count, parts, room = self.edges.actions, [], MOST_EDGES
+        count, room = self.edges.actions, MOST_EDGES
+        parts: list[tuple[Array, ...]] = []
         for _ in range(self.depth):
             if not len(nodes := np.unique(nodes[self._open[nodes]])[: max(room // count, 0)]):
                 break
@@ -173,7 +177,7 @@ class Graph:
 
     def _results(self, rows: Array, action: Array) -> Branches:
         situation, (situations, counts, results) = self._situations(rows, action), self._seen
-        start, end = (np.searchsorted(situations, situation, side) for side in ("left", "right"))  # type: ignore[call-overload]
+        start, end = (np.searchsorted(situations, situation, side) for side in ("left", "right"))
         source = np.repeat(np.arange(len(rows)), end - start)
         seen = np.arange(len(source)) + (end - np.cumsum(end - start))[source]
         tries = np.bincount(source, counts[seen], len(rows))
@@ -223,10 +227,9 @@ class Graph:
         return nodes[which]
 
     def _append(self, parts: list[tuple[Array, ...]]) -> None:
-        joined = [np.concatenate(part) for part in zip(self.edges[:5], *parts, strict=True)]
-        if (gone := joined[1] == 0).any():
-            joined = [part[~gone] for part in joined]
-        self.edges, self.solved = Edges(*joined, len(self.rows), self.edges.actions), {}  # type: ignore[arg-type,call-arg]
+        pair, chance, to, before, after = map(np.concatenate, zip(self.edges[:5], *parts, strict=True))
+        edges = Edges(pair, chance, to, before, after, len(self.rows), self.edges.actions)
+        self.edges, self.solved = edges if chance.all() else edges.among(np.flatnonzero(chance)), {}
 
     def _marks(self, rows: Array, *more: Array) -> Array:
         whole = (rows[:, self.state] / self.rules.sensors.grain[self.state]).round()
@@ -236,7 +239,7 @@ class Graph:
         return self._marks(rows, action)
 
     def _result(self, before: Array, after: Array) -> Array:
-        """Real results as seen from a node, where a sensor that is not followed starts from its usual value."""
+        """Real results as seen from a node, where a sensor that is not followed has its usual value."""
         sensors, result = self.rules.sensors, self._project(after, list(self.predicted))
         loose = [column for column in self.predicted if not sensors.exact[column]]
         result[:, loose] += sensors.usual[loose] - before[:, loose]

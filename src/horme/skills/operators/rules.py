@@ -36,7 +36,7 @@ class Examples(NamedTuple):
     before: Array
     action: Array
     after: Array
-    count: Array
+    times: Array
 
 
 class Branches(NamedTuple):
@@ -66,7 +66,7 @@ class Rules:
         self.trees = dict(zip(self.order, map(self._grow, self.order), strict=True))
 
     def predict(self, rows: Array, action: Array, columns: Collection[int], most: int) -> Branches:
-        """At most `most` results for each step. `columns` must hold all that their trees read the results of."""
+        """At most `most` results for each step. `columns` must hold all whose results their trees read."""
         if not len(rows):
             return Branches(np.empty(0, int), np.empty(0), rows)
         x = np.zeros((len(rows), len(self.inputs) + 2 * len(self._passed_on)))
@@ -113,7 +113,7 @@ class Rules:
         )
 
     def relevance(self, weight: Array) -> Array:
-        """Pass each column's weight on to those that bear on it. One that no rule leads from stays at zero."""
+        """Pass each column's weight on to those that bear on it, by way of any number of rules."""
         while ((passed := (weight[:, None] * self._reads).max(0)) > weight).any():
             weight = np.maximum(weight, passed)
         return weight
@@ -135,7 +135,7 @@ class Rules:
         return Table(np.hstack([self.read(before, action), *results]), count, np.array(whole))
 
     def outcomes(self, before: Array, action: Array, after: Array) -> Array:
-        """A number for each step's outcome: its action and signals or, with no signals, which way things went."""
+        """A number for each step's outcome: its action, and its signals or else which way things went."""
         sensors = self.sensors
         marks = sensors.whole(after)[:, sensors.signal]
         if sensors.signal.sum() == 1:
@@ -249,7 +249,7 @@ class Rules:
 
 
 def resample(source: Array, chance: Array, most: int) -> tuple[Array, Array]:
-    """Which branches to keep, and their new chances, so that no source has over `most`. Sources are in order."""
+    """The branches to keep, and their new chances, so that no source has over `most`. `source` is sorted."""
     crowded = np.bincount(source) > most
     if not crowded.any():
         return np.arange(len(source)), chance

@@ -69,7 +69,7 @@ def sort_sensors(
     signal[-1] = True
     exact = integral | few | signal
     coded = (every[0] / grain).round(), every[1], (every[2] / grain).round()
-    for column in sorted(np.flatnonzero(signal[:-1]), key=lambda column: values[column]):
+    for column in sorted(np.flatnonzero(signal[:-1]).tolist(), key=lambda column: values[column]):
         signal[column] = not _matters(*coded, ~signal, exact, column)
     usual = np.where(exact, (mode * grain), (np.median(rows, 0) + (low + high) / 2) / 2)
     return Sensors(low, high, usual, grain, values, exact, sharp, ordinal, signal)

@@ -146,7 +146,7 @@ def _split(table: Table, inputs: Array, node: _Node, targets: list[Target], shar
     for target in targets:
         totals = np.bincount(target.labels[members], weight)
         rank = np.argsort(np.argsort(-totals, kind="stable"))
-        size = min(np.count_nonzero(totals), CLASSES)
+        size = min(int(np.count_nonzero(totals)), CLASSES)
         cell = place * size + np.minimum(rank, size - 1)[target.labels[members], None]
         at = np.bincount(cell.ravel(), np.repeat(weight, len(inputs)), len(owner) * size).reshape(-1, size)
         running = at.cumsum(0)
@@ -173,7 +173,7 @@ def _split(table: Table, inputs: Array, node: _Node, targets: list[Target], shar
 
 
 def _prune(node: _Node, table: Table, sharp: bool) -> tuple[int, bool]:
-    """Mark the splits to keep. Returns the size of the full tree below, and whether it explains everything."""
+    """Mark the splits to keep. Returns the size of the full tree below, and whether it explains all."""
     if not node.children:
         return 0, node.entropy <= 1e-6
     sizes, pure = zip(*(_prune(child, table, sharp) for child in node.children), strict=True)

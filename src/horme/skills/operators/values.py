@@ -83,7 +83,7 @@ def forecast(edges: Edges, policy: Array, measure: Callable[[Edges], tuple[Array
     """`policy` gives each state's action, or -1 to give up."""
     own = np.flatnonzero(policy[edges.pair // edges.actions] == edges.pair % edges.actions)
     own = own[np.argsort(edges.pair[own], kind="stable")]
-    taken = Edges(*(part[own] for part in edges[:5]), *edges[5:])  # type: ignore[arg-type]
+    taken = edges.among(own)
     stops, payoffs = measure(taken)
     totals = np.zeros((edges.size, 2 + payoffs.shape[1]))
     states, starts = np.unique(taken.pair // edges.actions, return_index=True)

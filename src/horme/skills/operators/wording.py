@@ -111,26 +111,31 @@ def _effects(rules: Rules, before: Array, after: Array) -> list[str]:
         if len(input.columns) == 1 and layout.categorical[input.columns[0]]
     }
     for input, was, now in zip(rules.inputs, old, new, strict=True):
-        column = list(input.columns[:1])
-        if not column or (column[0] in decoded and input not in features):
-            continue
-        sharp = sensors.sharp[list(input.columns)].all()
-        slack = (
-            1e-6
-            if input in features
-            else sensors.grain[column[0]] / 2
-            if sharp
-            else (sensors.high - sensors.low)[column[0]] / 30
-        )
-        change, value = _shared(now - was, slack), _shared(now, slack)
-        if (not sharp and len(now) < 5) or np.abs(now - was).max() < slack:
-            continue
-        is_scale = input in features or (sensors.ordinal[column[0]] and sensors.values[column[0]] > 2)
-        if change and (value is None or (is_scale and abs(change) <= 1)):
-            effects.append(f"{input.name} {'+' if change > 0 else '-'}= {abs(change):.4g}")
-        elif value is not None:
-            effects.append(f"{input.name} = {value:.4g}")
+        if input in features and input.columns:
+            effects += _change(input.name, was, now, 1e-6, is_scale=True)
+        elif (
+            input.columns
+            and (column := input.columns[0]) not in decoded
+            and (sensors.sharp[column] or len(now) >= 5)
+        ):
+            slack = (
+                sensors.grain[column] / 2
+                if sensors.sharp[column]
+                else (sensors.high - sensors.low)[column] / 30
+            )
+            effects += _change(
+                input.name, was, now, slack, is_scale=sensors.ordinal[column] and sensors.values[column] > 2
+            )
     return effects
+
+
+def _change(name: str, was: Array, now: Array, slack: float, *, is_scale: bool) -> list[str]:
+    change, value = _shared(now - was, slack), _shared(now, slack)
+    if np.abs(now - was).max() < slack:
+        return []
+    if change and (value is None or (is_scale and abs(change) <= 1)):
+        return [f"{name} {'+' if change > 0 else '-'}= {abs(change):.4g}"]
+    return [] if value is None else [f"{name} = {value:.4g}"]
 
 
 def _shared(values: Array, slack: float) -> float | None:

@@ -1,0 +1,52 @@
+"""The world of a robot: opened when it is needed, and refused if it is not the remembered one."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from horme.errors import HormeError
+from horme.motivation.mind import Mind
+from horme.world.spec import WorldSpec
+
+if TYPE_CHECKING:
+    from horme.world.gym import World
+
+
+@dataclass
+class Habitat:
+    spec: WorldSpec
+    env: Any  # an instance or a factory that stands in for the spec's
+    render_mode: str | None
+    _world: "World | None" = None
+
+    @property
+    def name(self) -> str | None:
+        return self.spec.env.rpartition(":")[2] if self.spec.env and self.env is None else None
+
+    def open(self, mind: Mind | None) -> "World":
+        from horme.world.gym import open_world
+
+        if not self._world:
+            self._world = open_world(self.spec, self.env, render_mode=self.render_mode)
+            if mind:
+                self.compare(mind)
+                mind.time_limit = self._world.time_limit
+        return self._world
+
+    def compare(self, mind: Mind) -> None:
+        """Raise if the world has another name than the remembered one or, once it is open, other spaces."""
+        changes = [f"it was {mind.world} and is now {self.name}"] * (
+            len({mind.world, self.name} - {None}) > 1
+        )
+        if world := self._world:
+            changes += mind.layout.differences(world.layout) + mind.actions.differences(world.actions)
+        if changes:
+            self.close()
+            raise HormeError(
+                f"This is not the world in which the memory was learned: {'; '.join(changes)}. "
+                "Use that world, or learn into a new folder."
+            )
+
+    def close(self) -> None:
+        world, self._world = self._world, None
+        if world:
+            world.close()
