@@ -1,5 +1,6 @@
 """Screening the actions of continuous control: one passes if the robot could still brake after it."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,9 +35,12 @@ class Shield:
         if escorted or not self._avoidances.binding or not self._mind.foresight:
             return action
         watch = self._watch()
-        if (self._avoidances.margins(row[None], previous[None]) < -watch.reach).all():
+        if (
+            watch.reach.max() < 0
+            or (self._avoidances.margins(row[None], previous[None]) < -watch.reach).all()
+        ):
             return action
-        escapes = self._escapes()
+        escapes = self._escapes
         if not self._harm(row, previous, action[None], escapes, watch)[0]:
             return action
         options = escapes if self._mind.actions.choices else np.vstack([escapes, (escapes + action) / 2])
@@ -66,6 +70,7 @@ class Shield:
         gravity = self._avoidances.weights(row, previous)
         return ((depth * ~over).sum(0) @ gravity).reshape(len(options), -1).min(1)
 
+    @cached_property
     def _escapes(self) -> Array:
         actions, rng = self._mind.actions, np.random.default_rng(0)
         axes = (
@@ -80,28 +85,37 @@ class Shield:
         return np.unique(codes, axis=0)
 
     def _watch(self) -> Watch:
-        mind, avoidances = self._mind, self._avoidances
-        if avoidances.binding in mind.working.watches:
-            return mind.working.watches[avoidances.binding]
-        assert mind.foresight and mind.body
-        steps = thin(mind.experience.steps(), 2000)
-        rows, previous, after = (
-            mind.experience.rows[steps],
-            mind.experience.before(steps),
-            mind.experience.rows[steps + 1],
-        )
-        now, then = avoidances.margins(rows, previous), avoidances.margins(after, rows)
-        foreseen = avoidances.margins(
-            mind.foresight.predict(rows, previous, mind.experience.actions[steps]), rows
-        )
-        change, error = np.abs(then - now), np.abs(then - foreseen)
-        # What is sensed only on arrival, such as a bump, gives no warning by its margin.
-        abrupt = np.isin(np.abs(now), [0.5]).all(0)
-        warned = ((foreseen > 0) & (then > 0) & (now <= 0)).sum(0) > 0.2 * ((then > 0) & (now <= 0)).sum(0)
-        trusted = np.where(abrupt, warned, error.mean(0) < 0.8 * change.mean(0))
-        columns = [c for c in avoidances.columns if not mind.layout.discrete[c]] or mind.body.driven
-        horizon = int(np.clip(1.5 / (1.01 - mind.body.carry[columns].max(initial=0)), 2, 24))
-        scale = np.where(abrupt, 1, np.quantile(change, 0.9, axis=0) + 1e-12)
-        reach = np.where(trusted, np.where(abrupt, np.inf, 1.5 * (horizon + 1) * scale), -np.inf)
-        berth = np.where(abrupt, 0, np.minimum(2 * np.quantile(error, 0.9, axis=0) + scale / 5, scale))
-        return mind.working.watches.setdefault(avoidances.binding, Watch(reach, berth, scale, horizon))
+        watches, binding = self._mind.working.watches, self._avoidances.binding
+        if binding not in watches:
+            watches[binding] = _study(self._mind, self._avoidances)
+        return watches[binding]
+
+
+def _study(mind: Mind, avoidances: Avoidances) -> Watch:
+    """Replay remembered steps, to see how well the model foresees each avoidance."""
+    assert mind.foresight and mind.body
+    experience, predict = mind.experience, mind.foresight.predict
+    steps = experience.steps()
+    steps = thin(steps[np.isin(steps + 1, steps)] if len(steps) > mind.resets else steps[:-1], 2000)
+    rows, previous = [experience.rows[steps + lag] for lag in range(3)], experience.before(steps)
+    now, then, later = (avoidances.margins(*pair) for pair in zip(rows, [previous, *rows], strict=False))
+
+    def foreseen(index: Array) -> tuple[Array, Array]:
+        """The margins one and two steps on, with the actions of these entries."""
+        after = predict(rows[0], previous, experience.actions[index])
+        last = predict(after, rows[0], experience.actions[index + 1])
+        return avoidances.margins(after, rows[0]), avoidances.margins(last, after)
+
+    (soon, informed), (_, blind) = foreseen(steps), foreseen(np.random.default_rng(0).permutation(steps))
+    # Screening helps only if the model knows what the actions do to the margin.
+    steerable = np.abs(later - informed).mean(0) < 0.85 * np.abs(later - blind).mean(0)
+    # What is sensed only on arrival, such as a bump, gives no warning by its margin.
+    abrupt, onset = (np.abs(now) == 0.5).all(0), (then > 0) & (now <= 0)
+    trusted = np.where(abrupt, (onset & (soon > 0)).sum(0) > 0.2 * onset.sum(0), steerable)
+
+    columns = [c for c in avoidances.columns if not mind.layout.discrete[c]] or mind.body.driven
+    horizon = int(np.clip(1.5 / (1.01 - mind.body.carry[columns].max(initial=0)), 2, 24))
+    scale = np.where(abrupt, 1, np.quantile(np.abs(then - now), 0.9, axis=0) + 1e-12)
+    reach = np.where(trusted, np.where(abrupt, np.inf, 1.5 * (horizon + 1) * scale), -np.inf)
+    berth = np.minimum(2 * np.quantile(np.abs(then - soon), 0.9, axis=0) + scale / 5, scale)
+    return Watch(reach, berth * ~abrupt, scale, horizon)
