@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,12 +45,14 @@ class Edges(NamedTuple):
         return Edges(pair, chance, to, before, after, self.size, self.actions)
 
 
-class Place(NamedTuple):
+@dataclass(frozen=True)
+class Place:
     """Where the robot is: at a node or, between the points of a grid, with edges of its own."""
 
     row: Array
     node: int | None
     edges: Edges
+    known: dict[object, Array] = field(default_factory=dict)  # values that have been worked out for it
 
 
 class Graph:

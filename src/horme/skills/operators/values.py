@@ -23,7 +23,7 @@ def best_of(q: Array) -> Array:
     return np.maximum.reduce(np.ascontiguousarray(q.T))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Values:
     """What each action is worth in each state, if the best allowed ones follow."""
 
@@ -34,8 +34,10 @@ class Values:
     def at(self, place: Place) -> Array:
         if place.node is not None:
             return self.q[place.node]
-        reward, carry = self.objective(place.edges)
-        return place.edges.expect(reward + carry * self.v[place.edges.to])[0]
+        if self not in place.known:
+            reward, carry = self.objective(place.edges)
+            place.known[self] = place.edges.expect(reward + carry * self.v[place.edges.to])[0]
+        return place.known[self]
 
 
 def solve(
