@@ -244,3 +244,37 @@ def test_the_house_is_lived_in_well():
     assert (at_human & ~night).reshape(4, -1)[2:].any(1).all()
     terms = robot.account()["recent_choices"][-1]["options"]
     assert terms.keys() - {"curiosity"}
+
+
+def test_a_range_that_is_tested_for_equality_gives_whole_numbers(hall, tmp_path):
+    mission = {"goal": "x == t", "for_any": {"t": {"low": 0, "high": 10}}}
+    robot = with_purpose(hall, tmp_path, {"missions": {"any": mission}}, env=Grid(*HALL))
+    assert {robot.pursue("any").variables["t"] for _ in range(200)} == set(range(11))
+    assert robot.evaluate(5)["any"]["competence"] == 1
+
+
+def test_a_value_out_of_reach_is_drawn_again(tmp_path):
+    robot = horme.Robot({}, env=Grid("S..#.")).learn(steps=100)
+    purpose = {"missions": {"any": {"goal": "x == t", "for_any": {"t": [0, 2, 4]}}}}
+    _, seen = served(with_purpose(robot, tmp_path, purpose), Grid("S..#."), 60)
+    assert len(runs(o["x"] for o in seen if o["x"] != 1)) > 6
+
+
+def test_control_finds_the_part_of_a_goal_that_is_allowed(cart, tmp_path):
+    robot = with_purpose(cart, tmp_path, {"avoid": {"corner": "at[0] > 0.5 and at[1] < 0.4"}})
+    x, y = play(Cart(), robot.pursue("at[0] > 0.7"), 0, at=[-0.5, -0.7])[-1]["at"]
+    assert x > 0.7
+    assert y >= 0.4
+
+
+def test_control_keeps_to_a_speed_limit_and_still_arrives(cart, tmp_path):
+    robot = with_purpose(cart, tmp_path, {"avoid": {"haste": "distance(at, previous(at)) > 0.06"}})
+    path = np.array([o["at"] for o in play(Cart(), robot.pursue("at[0] > 0.6"), 0, at=[-0.8, 0])])
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() <= 0.06
+    assert path[-1, 0] > 0.6
+
+
+def test_control_says_when_a_thin_avoidance_bars_the_way(cart, tmp_path):
+    policy = with_purpose(cart, tmp_path, {"avoid": {"fence": "abs(at[0]) < 0.03"}}).pursue("at[0] > 0.6")
+    assert max(o["at"][0] for o in play(Cart(), policy, 0, at=[-0.8, 0])) < -0.03
+    assert "only known way to it breaks the avoidance 'fence'" in policy.reason

@@ -130,3 +130,43 @@ def test_the_rover_learns_where_it_bumps_and_is_not_stranded():
 )
 def test_the_kind_of_skill_follows_from_how_well_outcomes_are_predicted(world, discrete):
     assert horme.Robot({"env": world}).learn(steps=200).mind.discrete is discrete
+
+
+@pytest.mark.parametrize("map_name", ["4x4", "8x8"])
+def test_a_state_that_is_one_number_is_not_taken_for_a_signal(map_name):
+    args = {"map_name": map_name, "is_slippery": False}
+    side = int(map_name[0])
+    purpose = {"env": "FrozenLake-v1", "args": args, "missions": {"across": f"observation == {side**2 - 1}"}}
+    assert horme.Robot(purpose).learn(steps=1500).do("across").met_at == 2 * side - 2
+
+
+@pytest.mark.parametrize(
+    "lines", [("S....", ".XXX.", "....."), ("S.X..", "....."), ("S....", "XXX..", ".....")]
+)
+def test_one_early_mishap_does_not_end_exploration(lines):
+    purpose = {"missions": {"far": f"x == 4 and y == {len(lines) - 1}"}, "avoid": {"burn": "terminated"}}
+    robot = horme.Robot(purpose, env=Grid(*lines)).learn(steps=500)
+    assert robot.do("far").met
+    assert robot.account()["violations"]["burn"]["times"] <= 12
+
+
+def test_a_new_wall_is_a_wall_at_every_level_of_the_battery():
+    robot = horme.Robot({}, env=Grid("S....", "C....", battery=32)).learn(steps=500)
+    walled = play(Grid("S.#..", "C....", battery=32), robot.pursue("x == 4 and y == 0 and battery > 0"), 0, 9)
+    assert (walled[-1]["x"], walled[-1]["y"]) == (4, 0)
+
+
+def test_noise_is_told_from_the_state():
+    class Noisy(gym.ObservationWrapper):
+        def __init__(self, env):
+            super().__init__(env)
+            extra = {"dice": spaces.MultiDiscrete([6, 6]), "hiss": spaces.Box(0.0, 1.0, (), float)}
+            self.observation_space = spaces.Dict(dict(env.observation_space) | extra)
+
+        def observation(self, observation):
+            return observation | {"dice": self.np_random.integers(6, size=2), "hiss": self.np_random.random()}
+
+    robot = horme.Robot({}, env=Noisy(Grid("S.#..", "....."))).learn(steps=400)
+    assert robot.do("x == 4 and y == 0").met_at == 6
+    noise = robot.mind.working.planner.rules.sensors.noise
+    assert np.array(robot.mind.layout.names)[noise].tolist() == ["dice[0]", "dice[1]", "hiss"]

@@ -69,7 +69,7 @@ def play(env, policy, seed, steps=200, **options):
 
 
 class Grid(gym.Env):
-    """A walker on a map with walls `#`, starts `S`, a charger `C`, and a key `K` to a door `D`.
+    """A walker on a map with walls `#`, starts `S`, a charger `C`, a key `K` to a door `D`, and lava `X`.
 
     With `battery`, each step costs one unit, each step on the charger gives five, and a flat one is the end.
     """
@@ -104,7 +104,7 @@ class Grid(gym.Env):
         if self.capacity:
             self.charge = min(self.charge + 5, self.capacity) if here == "C" else self.charge - 1
             self.flat += self.charge == 0
-        return self.sense(), 0.0, self.charge == 0, self.time == self.limit, {}
+        return self.sense(), 0.0, self.charge == 0 or here == "X", self.time == self.limit, {}
 
     def sense(self):
         battery = {"battery": np.array(self.charge / self.capacity)} if self.capacity else {}

@@ -23,13 +23,17 @@ def holds(desire: Desire, rows: Array, previous: Array, variables: dict[str, Arr
     return true & desire.when.holds(rows, previous, variables) if desire.when else true
 
 
-def payoff(desire: Desire, steps: Steps, variables: dict[str, Array], signals: Collection[int] = ()) -> Array:
-    """The utility on each step that makes the goal true, and zero on the others.
+def is_fleeting(desire: Desire, signals: Collection[int]) -> bool:
+    """Whether the goal is about one step, and so is true anew on each: it looks back, or reads a signal.
 
-    `signals` are columns that report only on the latest step, such as praise. A goal that reads one is
-    true anew on each step.
+    `signals` are the columns that report only on the latest step, such as praise.
     """
+    return desire.stages[-1].uses_previous or bool(set(desire.stages[-1].columns) & set(signals))
+
+
+def payoff(desire: Desire, steps: Steps, variables: dict[str, Array], signals: Collection[int] = ()) -> Array:
+    """The utility on each step that makes the goal true, and zero on the others."""
     pays = holds(desire, steps.after, steps.before, variables)
-    if not set(desire.stages[-1].columns) & set(signals):
+    if not is_fleeting(desire, signals):
         pays &= ~holds(desire, steps.before, steps.earlier, variables)
     return np.where(pays, np.nan_to_num(desire.utility.value(steps.after, steps.before, variables)), 0.0)

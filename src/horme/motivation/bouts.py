@@ -82,7 +82,7 @@ class Bouts:
         return hold is not None and pursuit.held >= hold + KEPT * self.stride
 
     def _experiment(self, only_new: bool) -> Moves:
-        experiment, mind = Experiment(self._situation), self.mind
+        experiment, mind = Experiment(self._situation, self._is_blocked), self.mind
         mind.working.is_exhausted = not experiment.is_new
         if only_new and not experiment.is_new:
             return
@@ -91,6 +91,9 @@ class Bouts:
         while (action := experiment.act()) is not None:
             yield Move(action)
         self._unfinished = None if experiment.is_over else experiment.action
+
+    def _is_blocked(self) -> bool:
+        return any(self.pursue(desire).obstacle() for desire in review.wanted(self.scope))
 
     def _chose(self, goal: str, interest: float, expected: float) -> None:
         self.mind.diary.chose(

@@ -50,7 +50,10 @@ class Search:
         # What the condition leaves open stays as it is now, if such a state has been seen.
         kept = np.where(np.isin(self.columns, self.condition.columns), best, here)
         point = row.copy()
-        point[self.columns] = kept if np.linalg.norm((options - kept) / scale, axis=1).min() < 2 else best
+        is_known = np.linalg.norm((options - kept) / scale, axis=1).min() < 2
+        point[self.columns] = (
+            kept if is_known and self._margins(row, kept[None])[0] >= min(margins.max(), 1e-12) else best
+        )
         return point
 
     def settle(self, point: Array, depth: Array | None = None) -> tuple[Array, Array]:
@@ -63,7 +66,7 @@ class Search:
         if not self.holds(point, point[self.columns]):
             return point, tolerance
         for _ in range(2):
-            for axis in np.flatnonzero(np.isin(self.columns, self.condition.columns)).tolist():
+            for axis in np.flatnonzero(self._minded).tolist():
                 column = self.columns[axis]
                 if self.layout.discrete[column]:
                     tolerance[axis] = 0.5
@@ -75,7 +78,7 @@ class Search:
 
     def _climb(self, point: Array) -> Array:
         point = point.copy()
-        axes = np.eye(len(self.columns))[np.isin(self.columns, self.condition.columns)]
+        axes = np.eye(len(self.columns))[self._minded]
         steps = (np.concatenate([[0], LADDER, -LADDER])[:, None, None] * axes).reshape(-1, len(self.columns))
         steps = steps * self._spread
         margin = self._margins(point, point[None, self.columns])[0]
@@ -132,6 +135,10 @@ class Search:
     def _open_tolerance(self, axis: int) -> float:
         """A tolerance for a column in which the condition gives none: wide enough not to be stepped over."""
         return max(self._spread[axis] / 4, 1.5 * self.body.pace[self.columns[axis]])
+
+    @property
+    def _minded(self) -> Array:
+        return np.isin(self.columns, self.condition.columns) | bool(self.forbidden)
 
     @property
     def _spread(self) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from horme.arrays import Array
 from horme.memory.experience import Experience
 from horme.motivation.competence import Record
 from horme.motivation.diary import Diary
@@ -16,13 +17,12 @@ from horme.skills.body import Body
 from horme.skills.control import Control
 from horme.skills.foresight import Foresight
 from horme.skills.goals import Margin, Point
+from horme.skills.operators.graph import Bounds
 from horme.skills.operators.planner import Planner
 from horme.skills.operators.rules import Rules
 from horme.skills.things import Thing
 from horme.world.actions import Actions
 from horme.world.layout import Layout
-
-DEPTH = 300  # steps beyond the remembered states that a plan looks
 
 
 class Stream(IntEnum):
@@ -61,11 +61,12 @@ class Working:
     gauges: list[Any] | None = None
     utilities: dict[str, float] = field(default_factory=dict)
     atlases: dict[bytes, Atlas] = field(default_factory=dict)
+    hazards: dict[object, Array] = field(default_factory=dict)
     watches: dict[tuple[int, ...], Any] = field(default_factory=dict)
 
     def forget(self) -> None:
         """Drop what newer experience may have put out of date."""
-        self.gauges, self.utilities, self.atlases, self.watches = None, {}, {}, {}
+        self.gauges, self.utilities, self.atlases, self.hazards, self.watches = None, {}, {}, {}, {}
 
 
 @dataclass
@@ -110,7 +111,7 @@ class Mind:
         """A planner on all experience, for use while no more is being gathered."""
         if self.discrete and not self.working.planner and len(self.experience.steps()):
             self.working.planner = Planner(
-                Rules(self.layout, self.actions, self.experience, scope.features), DEPTH
+                Rules(self.layout, self.actions, self.experience, scope.features), Bounds()
             )
         return self.working.planner
 

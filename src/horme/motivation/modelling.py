@@ -8,6 +8,7 @@ from horme.motivation.novelty import Novelty
 from horme.motivation.situation import Situation
 from horme.purpose import Scope
 from horme.skills.control import Control
+from horme.skills.operators.graph import Bounds
 from horme.skills.operators.planner import Planner
 from horme.skills.operators.rules import Rules
 from horme.skills.operators.sensors import number_actions, suits_operators
@@ -54,5 +55,7 @@ def remodel(mind: Mind, scope: Scope) -> None:
     working.planner = working.novelty = None
     if mind.discrete and len(mind.experience.steps()):
         rules = Rules(mind.layout, mind.actions, mind.experience, scope.features)
-        working.planner, working.novelty = Planner(rules, DEPTH), Novelty(rules)
+        # Young rules are soon replaced, so they are not worth unrolling far.
+        bounds = Bounds(DEPTH, min(10_000 + 300 * len(mind.experience), Bounds().edges))
+        working.planner, working.novelty = Planner(rules, bounds), Novelty(rules)
         working.forget()

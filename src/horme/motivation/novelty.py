@@ -10,6 +10,7 @@ from horme.skills.operators.rules import Rules
 
 MOST_PAIRED = 12
 RETEST = 0.2
+GAUGE = 12  # a sensor that ticks and has more values than this is a level that drifts
 ALONE, PAIRED, WHOLE = 1.0, 1.0, 0.1  # the weights of the three kinds of precondition
 
 
@@ -27,10 +28,11 @@ class Novelty:
     def __init__(self, rules: Rules) -> None:
         self.rules, sensors = rules, rules.sensors
         # A level that drifts, such as a battery's, is not something to explore.
-        steered = rules.controlled & (sensors.exact | ~sensors.sharp)
-        self.columns = frozenset(
-            np.flatnonzero(steered | (sensors.exact & (sensors.values > 1) & ~rules.ticks)).tolist()
+        steered = (
+            rules.controlled & (sensors.exact | ~sensors.sharp) & ~(rules.ticks & (sensors.values > GAUGE))
         )
+        context = sensors.exact & (sensors.values > 1) & ~rules.ticks
+        self.columns = frozenset(np.flatnonzero((steered | context) & ~sensors.noise).tolist())
         self._inputs = [i for i, x in enumerate(rules.inputs) if x.columns and set(x.columns) <= self.columns]
         before, action, after, count = rules.examples
         self._levels = [
@@ -85,6 +87,9 @@ class Novelty:
         tries = self._tries[slots]
         # Where chance has a say, one try proves little.
         return self._weights @ ((tries < 4) * RETEST**tries if self.rules.is_chancy else tries == 0)
+
+    def is_untried(self, slots: Array) -> Array:
+        return self._tries[slots[:, -1]] == 0
 
     def seldom_tested(self, slots: Array) -> Array:
         """[kinds, actions]: never zero, so that chances get measured evenly once nothing is untested."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from horme.arrays import Array
+from horme.motivation.appraisal import is_fleeting
 from horme.motivation.planning import Round
 from horme.motivation.plans import Prospect
 from horme.motivation.pursuit import HORIZON, Pursuit
@@ -67,8 +68,7 @@ class Offers:
                 if situation.learning:
                     situation.mind.diary.was_paid(tracker.desire.name)
                 if tracker.desire.role == "mission" and (tracker.variables or tracker.stage):
-                    self.trackers[number] = self._tracker(tracker.desire)  # it begins afresh
-                    self.trackers[number].observe(situation.row, situation.previous)
+                    self._renew(number)
         rows = situation.row[None], situation.previous[None]
         self.priorities = np.nan_to_num(
             [t.desire.priority.value(*rows, t.variables)[0] for t in self.trackers]
@@ -98,6 +98,8 @@ class Offers:
         prospect = pursuit.prospect()
         if obstacle := pursuit.obstacle():
             self.obstacles[desire.name] = obstacle
+            if desire.variables:  # other values may be within reach
+                self._renew(self.trackers.index(tracker))
             return None
         # One that has just failed steps aside for a while.
         rested = (situation.step - self._setbacks.get(desire.name, -HORIZON)) / (HORIZON / 2)
@@ -105,10 +107,11 @@ class Offers:
         deadline = (
             situation.step + (desire.hold or np.inf) + 3 * min(prospect.steps, HORIZON) + 60 * pursuit.stride
         )
+        began = situation.step
 
         def act() -> Array | None:
             pursuit.observe()
-            done = pursuit.status == "met"
+            done = pursuit.status == "met" and situation.step > began
             failed = not done and (situation.step > deadline or pursuit.status == "no plan")
             if failed:
                 self._setbacks[desire.name] = situation.step
@@ -181,6 +184,13 @@ class Offers:
             return desire
         return replace(desire, stages=(self._situation.scope.negated(desire.stages[-1]), *desire.stages))
 
+    def _renew(self, number: int) -> None:
+        """Begin a desire afresh, with new values for its variables."""
+        old, situation = self.trackers[number], self._situation
+        self.trackers[number] = new = self._tracker(old.desire)
+        new.awake = old.awake
+        new.observe(situation.row, situation.previous)
+
     def _tracker(self, desire: Desire) -> Tracker:
         situation = self._situation
         rows = situation.mind.experience.rows
@@ -200,4 +210,4 @@ class Offers:
 
     def _is_fleeting(self, desire: Desire) -> bool:
         planner = self._situation.planner
-        return bool(planner and planner.rules.sensors.signal[list(desire.stages[-1].columns)].any())
+        return is_fleeting(desire, np.flatnonzero(planner.rules.sensors.signal).tolist() if planner else ())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from horme.arrays import Array, norm
+from horme.arrays import Array, norm, thin
 from horme.motivation.situation import Situation
 from horme.skills.atlas import Atlas, chart
 from horme.skills.goals import Point
@@ -10,7 +10,7 @@ from horme.skills.goals import Point
 NEAR, FORBIDDEN = 3, 1e4  # what a link costs beside an avoidance, and in it
 AHEAD = 8  # places from the robot to its waypoint, at most
 LEAD = 2  # cells, at least
-GAPS = 1  # in sixteen points of a line
+POINTS, GAPS = 48, 3  # along a line, and how many may lie on unknown ground
 
 
 class Route:
@@ -27,7 +27,8 @@ class Route:
         near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).reshape(
             len(inside), -1
         )
-        crossing = self._violations((atlas.centres[atlas.start] + atlas.centres[atlas.end]) / 2).any(1)
+        links = np.linspace(atlas.centres[atlas.start], atlas.centres[atlas.end], 9)[1:-1]
+        crossing = self._violations(links.reshape(-1, len(goal))).reshape(7, len(atlas.start), -1).any((0, 2))
         barred = inside[atlas.end] | crossing
         self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near[atlas.end].any(1), NEAR, 1))
         self._last = atlas.nearest(goal, inside)
@@ -59,13 +60,13 @@ class Route:
         arrives = bool(path[-1] == self._last) or len(path) == 1
         options = np.vstack([atlas.centres[path[1:]], *[self._goal] * arrives])
         # The furthest that lies in a straight line over known ground.
-        lines = np.linspace(here, options, 17)[1:].reshape(-1, len(here))
-        clear = (~atlas.has_been(lines)).reshape(16, -1).sum(0) <= GAPS
+        lines = np.linspace(here, options, POINTS + 1)[1:].reshape(-1, len(here))
+        clear = (~atlas.has_been(lines)).reshape(POINTS, -1).sum(0) <= GAPS
         # A line that is much shorter than the path may pass through a chink.
         walked = norm(np.diff(options, axis=0, prepend=here[None]) / atlas.cell).cumsum()
         clear &= norm((options - here) / atlas.cell) > 0.7 * walked - 0.5
         if not self._situation.avoidances.broken:
-            clear &= ~self._violations(lines).reshape(16, len(options), -1).any((0, 2))
+            clear &= ~self._violations(lines).reshape(POINTS, len(options), -1).any((0, 2))
         clear[-1] |= arrives and len(options) <= 2
         best = np.flatnonzero(clear)[-1] if clear.any() else min(1, len(options) - 1)
         if arrives and best == len(options) - 1:
@@ -91,7 +92,7 @@ class Route:
         return bool(norm((here - self._goal) / self._atlas.cell) < 2) and not self._crosses(here, self._goal)
 
     def _crosses(self, start: Array, end: Array) -> bool:
-        return bool(self._violations(np.linspace(start, end, 16)).any())
+        return bool(self._violations(np.linspace(start, end, POINTS)).any())
 
     def _violations(self, values: Array) -> Array:
         rows = np.tile(self._situation.row, (len(values), 1))
@@ -100,18 +101,15 @@ class Route:
 
     def _remembered_violations(self) -> Array:
         """Where an avoidance that is sensed rather than placed, such as a bump, has often been true."""
-        atlas, experience = self._atlas, self._situation.mind.experience
-        true = (
-            self._situation.avoidances.margins(
-                experience.rows[atlas.samples], experience.before(atlas.samples)
-            )
-            > 0
-        )
-        counts = [np.bincount(atlas.sample_places, column, len(atlas.centres)) for column in true.T]
-        return (
-            np.transpose(counts)
-            > 0.3 * np.bincount(atlas.sample_places, minlength=len(atlas.centres))[:, None]
-        )
+        atlas, mind, avoidances = self._atlas, self._situation.mind, self._situation.avoidances
+        if (key := (self._columns.tobytes(), avoidances.binding)) not in mind.working.hazards:
+            index = thin(mind.experience.steps(), 4000) + 1
+            rows = mind.experience.rows[index]
+            places = np.array([atlas.nearest(values) for values in rows[:, self._columns]])
+            true = avoidances.margins(rows, mind.experience.before(index)) > 0
+            counts = np.transpose([np.bincount(places, column, len(atlas.centres)) for column in true.T])
+            mind.working.hazards[key] = counts > 0.3 * np.bincount(places, minlength=len(counts))[:, None]
+        return mind.working.hazards[key]
 
 
 def _atlas(situation: Situation, point: Point) -> Atlas:
@@ -121,6 +119,5 @@ def _atlas(situation: Situation, point: Point) -> Atlas:
         cell = np.minimum(
             point.tolerance, np.maximum(mind.body.spread[point.columns] / 3, point.tolerance / 3)
         )
-        reversible = bool(mind.body.driven[point.columns].all())
-        mind.working.atlases[key] = chart(mind.experience, point.columns, cell, reversible=reversible)
+        mind.working.atlases[key] = chart(mind.experience, mind.body, point.columns, cell)
     return mind.working.atlases[key]

@@ -27,6 +27,7 @@ class Scene(NamedTuple):
     allowed: Array | None  # [nodes, actions]
     allowed_here: Array
     binding: object
+    risk: Array  # of each action here
 
     def solved(self, key: object, work: Callable[[], T]) -> T:
         solved: dict[Any, Any] = self.graph.solved
@@ -43,11 +44,20 @@ class Scene(NamedTuple):
         return (values.q if self.allowed is None else np.where(self.allowed, values.q, -np.inf)).argmax(1)
 
     def idle(self) -> int:
-        """The allowed action that is least likely to end the episode, and then changes least."""
-        edges = self.place.edges
-        changes = (edges.after != edges.before)[:, self.graph.state].sum(1)
+        """The safest action; and of those, the one that changes least, both here and as a rule."""
+        edges, (before, action, after, _) = self.place.edges, self.graph.rules.examples
+        state = self.graph.state
+        changes = edges.expect((edges.after != edges.before)[:, state].sum(1))[0]
+        usual = self.solved(
+            "restless",
+            lambda: (
+                np.bincount(action, (before != after)[:, state].sum(1), edges.actions)
+                / (np.bincount(action, minlength=edges.actions) + 1e-9)
+            ),
+        )
+        ending = edges.expect(edges.to == END)[0]
         return int(
-            np.where(self.allowed_here, edges.expect(1e6 * (edges.to == END) + changes)[0], np.inf).argmin()
+            np.lexsort([changes + usual / 2, ending.round(3), np.round(self.risk, 3), ~self.allowed_here])[0]
         )
 
 
@@ -79,7 +89,14 @@ def scene(situation: Situation, columns: frozenset[int], held: frozenset[int] = 
     planner, avoidances = situation.planner, situation.avoidances
     assert planner
     graph, place = planner.locate(situation.row, Focus(columns, avoidances.columns, held))
-    free = Scene(graph, place, None, np.ones(graph.edges.actions, bool), avoidances.binding)
+    free = Scene(
+        graph,
+        place,
+        None,
+        np.ones(graph.edges.actions, bool),
+        avoidances.binding,
+        np.zeros(graph.edges.actions),
+    )
     if not avoidances.binding:
         return free
 
@@ -98,4 +115,4 @@ def scene(situation: Situation, columns: frozenset[int], held: frozenset[int] = 
 
     risk, slack, allowed = free.solved("risk", work)
     here = risk.at(place)
-    return free._replace(allowed=allowed, allowed_here=here >= here.max() - slack)
+    return free._replace(allowed=allowed, allowed_here=here >= here.max() - slack, risk=-here * RISK / slack)

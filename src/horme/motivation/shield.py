@@ -43,7 +43,11 @@ class Shield:
         escapes = self._escapes
         if not self._harm(row, previous, action[None], escapes, watch)[0]:
             return action
-        options = escapes if self._mind.actions.choices else np.vstack([escapes, (escapes + action) / 2])
+        options = (
+            escapes
+            if self._mind.actions.choices
+            else np.vstack([escapes, (escapes + action) / 2, np.outer([0.75, 0.35, 0.2], action)])
+        )
         options = np.vstack([action, options])
         harm = self._harm(row, previous, options, escapes, watch)
         likeness = np.where(harm <= harm.min() * 1.02, ((options - action) ** 2).sum(1), np.inf)
@@ -118,4 +122,5 @@ def _study(mind: Mind, avoidances: Avoidances) -> Watch:
     scale = np.where(abrupt, 1, np.quantile(np.abs(then - now), 0.9, axis=0) + 1e-12)
     reach = np.where(trusted, np.where(abrupt, np.inf, 1.5 * (horizon + 1) * scale), -np.inf)
     berth = np.minimum(2 * np.quantile(np.abs(then - soon), 0.9, axis=0) + scale / 5, scale)
+    berth = np.minimum(berth, np.abs(now.min(0)) / 4)  # a tight limit must leave some room
     return Watch(reach, berth * ~abrupt, scale, horizon)

@@ -32,6 +32,13 @@ class Range:
         return np.asarray(rng.uniform(self.low, self.high))
 
 
+class WholeRange(Range):
+    """The whole numbers in a box, for a variable that is tested for equality or used as an index."""
+
+    def draw(self, rng: np.random.Generator, remembered: Array) -> Array:
+        return np.asarray(rng.integers(self.low.astype(int), self.high.astype(int), endpoint=True), float)
+
+
 @dataclass(frozen=True, eq=False)
 class Choice:
     """A list: one of `values`, [k, *shape]."""

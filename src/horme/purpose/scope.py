@@ -1,5 +1,6 @@
 """A purpose bound to one world's layout: its features and desires compiled, and new goals on demand."""
 
+import ast
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ from horme.arrays import Array
 from horme.errors import nearest
 from horme.purpose import operations, terms
 from horme.purpose.compiler import compile_term, compile_value
-from horme.purpose.desire import Choice, Desire, Like, Variable
+from horme.purpose.desire import Choice, Desire, Like, Range, Variable, WholeRange
 from horme.purpose.errors import ExpressionError, PurposeError, located, quoted
 from horme.purpose.expression import Condition, Expression, fits
 from horme.purpose.names import Items, Names, Value, is_name
@@ -113,10 +114,14 @@ class Scope:
     def _desire(self, name: str, spec: DesireSpec) -> Desire:
         variables = {key: self._variable(key, variable) for key, variable in spec.variables.items()}
         shapes = {key: variable.shape for key, variable in variables.items()}
+        stages = tuple(self._condition(stage, shapes) for stage in spec.stages)
+        for key in {key for stage in stages for key in _counted(stage)}:
+            if isinstance(box := variables.get(key), Range) and not (np.append(box.low, box.high) % 1).any():
+                variables[key] = WholeRange(box.low, box.high)
         return Desire(
             name=name,
             role=spec.role,
-            stages=tuple(self._condition(stage, shapes) for stage in spec.stages),
+            stages=stages,
             hold=spec.hold,
             utility=self._number(spec.utility, shapes),
             priority=self._number(spec.priority, shapes),
@@ -151,6 +156,23 @@ class Scope:
             word in self._names or word in values or word in ("not", "True", "False", "true", "false")
             for word in words.split()[:1]
         )
+
+
+def _counted(condition: Condition) -> set[str]:
+    """The names that are tested for equality or used as an index, where a fraction would never fit."""
+    places: list[ast.AST] = []
+    for node in ast.walk(ast.parse(condition.expanded)):
+        if isinstance(node, ast.Subscript):
+            places.append(node.slice)
+        elif isinstance(node, ast.Compare) and isinstance(
+            node.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn
+        ):
+            places += [
+                part
+                for part in (node.left, *node.comparators)
+                if not isinstance(part, ast.Call | ast.Compare)
+            ]
+    return {node.id for place in places for node in ast.walk(place) if isinstance(node, ast.Name)}
 
 
 def _numbers(name: str, value: Any) -> Array:

@@ -1,11 +1,12 @@
 """A map of where some columns have been, and which places have followed which."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from horme.arrays import Array, fingerprints, norm, thin
 from horme.memory.experience import Experience
+from horme.skills.body import Body
 
 MOST_CELLS = 1000
 SPOTS = 3  # along each side of a cell
@@ -19,9 +20,7 @@ class Atlas:
     end: Array
     spots: Array  # [n, columns]: finer than places
     spot_places: Array
-    marks: Array  # the spots' fingerprints, sorted
-    samples: Array  # some entries of the experience
-    sample_places: Array
+    marks: Array | None  # the spots' fingerprints, sorted; None on open ground
 
     @property
     def lengths(self) -> Array:
@@ -36,6 +35,8 @@ class Atlas:
         )
 
     def has_been(self, values: Array) -> Array:
+        if self.marks is None:
+            return np.ones(len(values), bool)
         marks = fingerprints(np.floor(values / self.cell * SPOTS))
         return self.marks[np.searchsorted(self.marks, marks) % len(self.marks)] == marks
 
@@ -49,14 +50,52 @@ class Atlas:
         return distance
 
 
-def chart(experience: Experience, columns: Array, cell: Array, *, reversible: bool) -> Atlas:
+def chart(experience: Experience, body: Body, columns: Array, cell: Array) -> Atlas:
     steps = thin(experience.steps(), 100_000)
     values = experience.rows[:, columns][np.concatenate([steps, steps + 1])]
+    reversible = bool(body.driven[columns].all())
+    if reversible and len(columns) <= 3 and _is_open(experience, body, columns, steps):
+        # With no walls to find, the ground between the robot's tracks is as good as the tracks.
+        return replace(
+            _join(*_lattice(body.low[columns], body.high[columns], cell), reversible=True), marks=None
+        )
+    return _join(values, cell, reversible=reversible)
+
+
+def _is_open(experience: Experience, body: Body, columns: Array, steps: Array) -> bool:
+    """Whether nothing stops the robot, except at the edges of the range that it has been over."""
+    rows, after = (experience.rows[steps + lag][:, columns] for lag in (0, 1))
+    carried = body.carry[columns] * (rows - experience.before(steps)[:, columns])
+    expected = experience.actions[steps] @ body.effect[:, columns] + carried
+    low, high = body.low[columns], body.high[columns]
+    inner = (np.minimum(after - low, high - after) > 0.08 * (high - low)).all(1)
+    pushing = (
+        np.abs(expected) > np.minimum(body.pace[columns], np.quantile(np.abs(expected), 0.5, axis=0)) / 2
+    )
+    stopped = (pushing & ((after - rows) * expected < 0.25 * expected**2)).any(1)
+    return bool((stopped & inner).sum() < 0.002 * inner.sum() + 1)
+
+
+def _lattice(low: Array, high: Array, cell: Array) -> tuple[Array, Array]:
+    """Steps between all neighbours on a grid over a box, as their starts and then ends; and its cell."""
+    cell = cell * max(np.prod((high - low) / cell + 1) / (MOST_CELLS / 2), 1) ** (1 / len(cell))
+    sides = [
+        np.arange(np.ceil(a / c - 0.5), max(b / c - 0.5, np.ceil(a / c - 0.5)) + 1e-9)
+        for a, b, c in zip(low, high, cell, strict=True)
+    ]
+    points = np.stack(np.meshgrid(*sides), -1).reshape(-1, len(cell))
+    start, end = np.nonzero(np.abs(points[:, None] - points).max(-1) <= 1)
+    return (points[np.concatenate([start, end])] + 0.5) * cell, cell
+
+
+def _join(values: Array, cell: Array, *, reversible: bool) -> Atlas:
+    """The places of some steps, given as their starts and then their ends."""
+    count = len(values) // 2
     while (box := _number(np.floor(values / cell * SPOTS) // SPOTS)).max() >= MOST_CELLS:
         cell = cell * 1.25
     # A wall may run through a cell, so a place is a part of one within which the robot has moved about.
     marks, spot = np.unique(fingerprints(np.floor(values / cell * SPOTS)), return_inverse=True)
-    start, end = np.unique(spot.reshape(2, -1)[:, box[: len(steps)] == box[len(steps) :]], axis=1)
+    start, end = np.unique(spot.reshape(2, -1)[:, box[:count] == box[count:]], axis=1)
     group = np.arange(spot.max() + 1)
     while (group[start] != group[end]).any():
         np.minimum.at(group, np.r_[start, end], group[np.r_[end, start]])
@@ -65,9 +104,7 @@ def chart(experience: Experience, columns: Array, cell: Array, *, reversible: bo
     links = place.reshape(2, -1)
     links = np.hstack([links, links[::-1]]) if reversible else links
     start, end = np.unique(links[:, links[0] != links[1]], axis=1)
-    sample = thin(np.arange(len(steps)), 10_000)
-    samples = steps[sample] + 1, place[len(steps) + sample]
-    return Atlas(cell, _means(values, place), start, end, _means(values, spot), places, marks, *samples)
+    return Atlas(cell, _means(values, place), start, end, _means(values, spot), places, marks)
 
 
 def _number(table: Array) -> Array:

@@ -10,12 +10,16 @@ import numpy as np
 from horme.arrays import Array, fingerprints, thin
 from horme.skills.operators.rules import Branches, Rules, resample
 
-MOST_EDGES = 400_000
 GRID = 600  # points over all the sensors that are not exact
 SEEDS = 2000
 BRANCHES = 8
 DOUBT = 2.0  # in a chancy world, the rules weigh as much as this many tries in the very state
 END = 0  # the node after a termination
+
+
+class Bounds(NamedTuple):
+    depth: int = 300  # steps beyond the remembered states
+    edges: int = 400_000
 
 
 class Edges(NamedTuple):
@@ -62,13 +66,14 @@ class Graph:
     that ends between its points goes to each by chance. `held` columns are predicted, but not followed.
     """
 
-    def __init__(self, rules: Rules, relevance: Array, held: Collection[int], depth: int) -> None:
-        self.rules, self.depth = rules, depth
+    def __init__(self, rules: Rules, relevance: Array, held: Collection[int], bounds: Bounds) -> None:
+        self.rules, self._bounds = rules, bounds
         sensors = rules.sensors
         loose = relevance * ~sensors.exact
-        self._grids = _grids(rules, loose * (sensors.values > 1))
         exact = np.flatnonzero((relevance > 0) & sensors.exact)
         self._exact = exact[~sensors.signal[exact]]
+        kinds = len(np.unique(fingerprints(sensors.whole(rules.examples.before)[:, self._exact])))
+        self._grids = _grids(rules, loose * (sensors.values > 1), int(np.clip(10 * GRID / kinds, 12, GRID)))
         self.state = np.array([*self._exact, *self._grids], int)
         self.predicted = {*exact.tolist(), *self._grids, *held}
         self.is_exact = not loose.any()
@@ -80,7 +85,7 @@ class Graph:
             self._clear()  # too large to cover, so it is grown around the robot instead
 
     def place(self, row: Array) -> Place:
-        if len(self.edges.pair) > 2 * MOST_EDGES:
+        if len(self.edges.pair) > 3 * self._bounds.edges:
             self._clear()
         count = self.edges.actions
         if self.is_exact:
@@ -104,22 +109,33 @@ class Graph:
         """This graph, or a copy that has learned from the step if that is news."""
         if not self.is_exact or self._nodes(before[None], add=False)[0] < 0:
             return self
-        node, edges = int(self._nodes(before[None])[0]), self.edges
-        pair = node * edges.actions + action
-        own = np.flatnonzero(edges.pair == pair)
+        node, edges, sensors = int(self._nodes(before[None])[0]), self.edges, self.rules.sensors
+        own = np.flatnonzero(edges.pair == node * edges.actions + action)
         if not len(own) or not self.is_news(edges.after[own], after):
             return self
         graph = copy.copy(self)
         graph._index, graph._open, graph.solved = dict(self._index), self._open.copy(), {}
+        nodes, result = np.array([node]), self._result(before[None], after[None])
+        wrong = (
+            (np.abs(edges.after[own] - result) > 0.9 * sensors.grain).any(0)
+            & sensors.exact
+            & ~self.rules.ticks
+        )
+        if wrong.any() and not self._doubt:
+            # A wall is a wall whatever the clock or the battery says.
+            steady = [column for column in self.state if not self.rules.ticks[column]]
+            alike = (self.rows[:, steady] == self.rows[node, steady]).all(1)
+            own = np.flatnonzero(alike[edges.pair // edges.actions] & (edges.pair % edges.actions == action))
+            nodes, first = np.unique(edges.pair[own] // edges.actions, return_index=True)
+            result = np.where(wrong | (nodes == node)[:, None], result, edges.after[own[first]])
         # Where nothing has been left to chance so far, the old belief was simply wrong.
-        situation = int(self._situations(before[None], np.array([action]))[0])
+        situation = self._situations(before[None], np.array([action]))[0]
         tries = self._doubt and self._doubt + self._seen[1][self._seen[0] == situation].sum()
         chance = edges.chance.copy()
         chance[own] *= tries / (tries + 1)
-        graph.edges = edges._replace(chance=chance)
-        result = self._result(before[None], after[None])
-        to = graph._nodes(result)
-        graph._append([(np.array([pair]), np.array([1 / (tries + 1)]), to, self.rows[[node]], result)])
+        graph.edges, to = edges._replace(chance=chance), graph._nodes(result)
+        share = np.full(len(nodes), 1 / (tries + 1))
+        graph._append([(nodes * edges.actions + action, share, to, self.rows[nodes], result)])
         graph._grow(to)
         return graph
 
@@ -163,9 +179,9 @@ class Graph:
 
     def _grow(self, nodes: Array) -> bool:
         """Follow up these nodes and what they lead to, within the bounds. Returns whether there was room."""
-        count, room = self.edges.actions, MOST_EDGES
+        count, room = self.edges.actions, self._bounds.edges
         parts: list[tuple[Array, ...]] = []
-        for _ in range(self.depth):
+        for _ in range(self._bounds.depth):
             if not len(nodes := np.unique(nodes[self._open[nodes]])[: max(room // count, 0)]):
                 break
             self._open[nodes] = False
@@ -255,10 +271,15 @@ class Graph:
         return projected
 
 
-def _grids(rules: Rules, relevance: Array) -> dict[int, Array]:
+def _grids(rules: Rules, relevance: Array, points: int) -> dict[int, Array]:
     """Share out the grid's points by relevance. A sensor left with one point is not followed."""
     cells = np.ones(len(relevance), int)
-    while (want := relevance / cells * (cells < 48) * (cells.prod() / cells * (cells + 1) <= GRID)).any():
+    while (
+        want := relevance
+        / cells
+        * (cells < np.where(rules.sensors.noise, 4, 48))
+        * (cells.prod() / cells * (cells + 1) <= points)
+    ).any():
         cells[want.argmax()] += 1
     sensors = rules.sensors
     # Within its bounds, a sensor may well go further than it has yet.

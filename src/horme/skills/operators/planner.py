@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from horme.arrays import Array
-from horme.skills.operators.graph import Graph, Place
+from horme.skills.operators.graph import Bounds, Graph, Place
 from horme.skills.operators.rules import Rules
 
 MOST_GRAPHS = 8
@@ -21,8 +21,8 @@ class Focus(NamedTuple):
 
 
 class Planner:
-    def __init__(self, rules: Rules, depth: int) -> None:
-        self.rules, self.depth = rules, depth
+    def __init__(self, rules: Rules, bounds: Bounds) -> None:
+        self.rules, self._bounds = rules, bounds
         self._graphs: dict[object, Graph] = {}
         self._relevance: dict[Focus, Array] = {}
         self._news: list[tuple[Array, int, Array]] = []
@@ -43,7 +43,7 @@ class Planner:
         if key not in self._graphs:
             if len(self._graphs) >= MOST_GRAPHS:
                 del self._graphs[next(iter(self._graphs))]
-            graph = Graph(self.rules, relevance, focus.held, self.depth)
+            graph = Graph(self.rules, relevance, focus.held, self._bounds)
             for step in self._news:
                 graph = graph.corrected(*step)
             self._graphs[key] = graph

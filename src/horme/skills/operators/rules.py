@@ -137,25 +137,26 @@ class Rules:
     def outcomes(self, before: Array, action: Array, after: Array) -> Array:
         """A number for each step's outcome: its action, and its signals or else which way things went."""
         sensors = self.sensors
-        marks = sensors.whole(after)[:, sensors.signal]
-        if sensors.signal.sum() == 1:
-            change = sensors.whole(after - before)[:, sensors.sharp & ~sensors.signal]
+        marks = sensors.whole(after)[:, sensors.labels]
+        if sensors.labels.sum() == 1:
+            change = sensors.whole(after - before)[:, sensors.sharp & ~sensors.signal & ~sensors.noise]
             marks = np.hstack([marks, np.sign(change)])
         return fingerprints(np.column_stack([action, marks]))
 
     @cached_property
     def ticks(self) -> Array:
-        """For each column, whether it moves by the same amount on nearly every step, as a clock does."""
+        """For each column, whether it moves by the same amount on most steps, as a clock or battery does."""
         before, _, after, _ = self.examples
         change = self.sensors.whole(after - before)
-        return ((change == np.median(change, 0)) & (change != 0)).mean(0) > 0.9
+        return ((change == np.median(change, 0)) & (change != 0)).mean(0) > 0.6
 
     @cached_property
     def is_chancy(self) -> bool:
         """Whether one action in one state has had different outcomes."""
         before, action, after, _ = self.examples
-        whole, exact = self.sensors.whole, self.sensors.exact
-        start = fingerprints(np.column_stack([whole(before)[:, self.state], action]))
+        sensors = self.sensors
+        whole, exact = sensors.whole, sensors.exact & ~sensors.noise
+        start = fingerprints(np.column_stack([whole(before)[:, ~sensors.signal & ~sensors.noise], action]))
         return len(np.unique(start)) < len(np.unique(start ^ fingerprints(whole(after)[:, exact])))
 
     @cached_property
@@ -182,7 +183,8 @@ class Rules:
             shuffled = before.copy()
             shuffled[:, column] = np.random.default_rng(0).permutation(before[:, column])
             sway[:, column] = np.abs(expected(shuffled) - usual).mean(0)
-        sway = 0.9 * sway / (sway.sum(1, keepdims=True) + 1e-300)
+        sway *= np.linalg.matrix_power((reads > 0) | np.eye(len(reads), dtype=bool), len(self.order))
+        sway = 0.9 * sway / (sway.sum(1, keepdims=True) + self.sensors.grain[:, None] / 1000)
         return np.maximum(reads, sway * (sway > 0.05))
 
     def _telling(self, most: int) -> Array:
@@ -211,14 +213,16 @@ class Rules:
         if not sensors.exact[column]:  # a grid has no room for all that an outcome's label depends on
             unusable += [input - 1 for input in unusable]
         usable = np.setdiff1d(usable, unusable)
-        # A clock can explain anything that has happened once, so it is called on only when nothing else can.
-        sources = [list(self._sources[input]) for input in usable]
-        for suspect in (self.ticks | ~sensors.exact, ~sensors.exact) if sensors.exact[column] else ():
-            plain = usable[[not suspect[source].any() for source in sources]]
+        # A clock or noise can explain anything that has happened once, so it is called on as a last resort.
+        sources = [[c for c in self._sources[input] if c != column] for input in usable]
+        for suspect in (
+            (self.ticks | ~sensors.exact, ~sensors.exact, sensors.noise) if sensors.sharp[column] else ()
+        ):
+            plain = usable[[not (suspect | sensors.noise)[source].any() for source in sources]]
             if len(plain) < len(usable) and any(table.determines(plain, target) for target in targets):
                 usable = plain
                 break
-        return grow(table, usable, targets, sharp=bool(sensors.sharp[column]))
+        return grow(table, usable, targets, sharp=bool(sensors.sharp[column] and not sensors.noise[column]))
 
     def _result(self, column: int, before: Array, after: Array) -> Array:
         return (np.column_stack([after, after - before]) / self.sensors.grain[column]).round()

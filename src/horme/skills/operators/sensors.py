@@ -29,6 +29,12 @@ class Sensors:
     sharp: Array  # its changes repeat exactly, as a counter's do
     ordinal: Array  # it moves in regular steps, so its values have an order
     signal: Array  # it reports on the latest step, and has no bearing on the next
+    noise: Array  # it varies a lot, with no regard to its last value or to the action
+
+    @property
+    def labels(self) -> Array:
+        """The signals that tell outcomes apart."""
+        return self.signal & ~self.noise
 
     def whole(self, rows: Array) -> Array:
         return (rows / self.grain).round()
@@ -66,13 +72,20 @@ def sort_sensors(
     lasted = (change < grain / 2) | (~layout.categorical & (change < np.abs(away) * 0.45))
     signal = sharp & (tried.sum(0) > 0) & ((lasted & tried).sum(0) < 0.15 * tried.sum(0))
     signal &= (step_share < 0.6) | (values <= 2) | (mode_share > 0.5)
+    signal &= [
+        _kinds(action, now) < _kinds(action, now - was)
+        for was, now in zip(*((x / grain).round().T for x in (before, after)), strict=True)
+    ]
+    noise = np.array([_is_noise(was, every[1], now) for was, now in zip(every[0].T, every[2].T, strict=True)])
+    if (signal | noise | (values == 1))[:-1].all():  # something must be the state
+        signal[(values * ~noise).argmax()] = False
     signal[-1] = True
     exact = integral | few | signal
     coded = (every[0] / grain).round(), every[1], (every[2] / grain).round()
     for column in sorted(np.flatnonzero(signal[:-1]).tolist(), key=lambda column: values[column]):
         signal[column] = not _matters(*coded, ~signal, exact, column)
     usual = np.where(exact, (mode * grain), (np.median(rows, 0) + (low + high) / 2) / 2)
-    return Sensors(low, high, usual, grain, values, exact, sharp, ordinal, signal)
+    return Sensors(low, high, usual, grain, values, exact, sharp, ordinal, signal, noise)
 
 
 def _facts(before: Array, after: Array) -> tuple[float, ...]:
@@ -88,16 +101,33 @@ def _facts(before: Array, after: Array) -> tuple[float, ...]:
     return distinct, values[counts.argmax()], counts.max() / len(after), regular, step_share, step
 
 
+def _pairs(*parts: Array) -> float:
+    """How many pairs of steps agree in all these."""
+    counts = np.unique(fingerprints(np.column_stack(parts)), return_counts=True)[1]
+    return float((counts * (counts - 1)).sum() / 2)
+
+
+def _kinds(*parts: Array) -> int:
+    return len(np.unique(fingerprints(np.column_stack(parts))))
+
+
+def _is_noise(before: Array, action: Array, after: Array) -> bool:
+    """Whether steps agree on the new level no more than by chance, even if their action and old level agree."""
+    level = np.unique(np.append(before, after), return_inverse=True)[1]
+    old, new = (level * 4 // (level.max() + 1)).reshape(2, -1)
+    by_chance, alike = ((np.bincount(new) / len(new)) ** 2).sum(), _pairs(action, old)
+    if alike < 10 or by_chance > 0.7:
+        return False
+    return bool(
+        _pairs(action, old, new) / alike < by_chance + min(0.05 + alike**-0.25 / 2, (1 - by_chance) / 2)
+    )
+
+
 def _matters(before: Array, action: Array, after: Array, state: Array, exact: Array, column: int) -> bool:
     """Whether steps from one state agree much more often in their results when this column agrees too."""
-
-    def pairs(*parts: Array) -> float:
-        counts = np.unique(fingerprints(np.column_stack(parts)), return_counts=True)[1]
-        return float((counts * (counts - 1)).sum() / 2)
-
     start, result = (before[:, state], action), after[:, exact]
-    alike, alike_agreeing = pairs(*start, before[:, column]), pairs(*start, before[:, column], result)
-    unlike, unlike_agreeing = pairs(*start) - alike, pairs(*start, result) - alike_agreeing
+    alike, alike_agreeing = _pairs(*start, before[:, column]), _pairs(*start, before[:, column], result)
+    unlike, unlike_agreeing = _pairs(*start) - alike, _pairs(*start, result) - alike_agreeing
     return min(alike, unlike) >= 5 and alike_agreeing / alike > 2 * unlike_agreeing / unlike + 0.1
 
 

@@ -53,15 +53,15 @@ def operators(rules: Rules) -> list[Operator]:
 def _outcomes(rules: Rules, before: Array, after: Array) -> Array:
     """Told apart by the signals or else by what the action changes first-hand, not by all that follows."""
     sensors, parts = rules.sensors, len(rules.actions.choices)
-    labels = sensors.signal & rules.layout.discrete
-    marks = sensors.whole(after)[:, labels if labels.sum() > 1 else sensors.signal]
-    if sensors.signal.sum() == 1:
+    labels = sensors.labels & rules.layout.discrete
+    marks = sensors.whole(after)[:, labels if labels.sum() > 1 else sensors.labels]
+    if sensors.labels.sum() == 1:
         direct = [c for c, tree in rules.trees.items() if tree.gains[:parts].sum() > 0.3 * tree.gains.sum()]
         change = sensors.whole(after - before)
         result = np.where(
             sensors.ordinal, np.sign(change), np.where(change, sensors.whole(after) + 0.5, 0) * 2
         )
-        marks = np.hstack([marks, result[:, direct] * sensors.sharp[direct]])
+        marks = np.hstack([marks, result[:, direct] * (sensors.sharp & ~sensors.noise)[direct]])
     return fingerprints(marks)
 
 
