@@ -63,14 +63,19 @@ def test_live_counts_this_run_alone():
     assert data("live m --steps 10")["violations"]["overtime"] == {"times": 1, "last_step": 7}
     lived = data("live m --steps 25")
     assert [lived[key] for key in ("steps", "new_steps", "resets", "new_resets")] == [35, 25, 4, 3]
-    assert {name: own["paid"] for name, own in lived["desires"].items()} == {"early": 3, "late": 2}
+    assert {name: own["paid"] for name, own in lived["desires"].items()} == {
+        "early": 3,
+        "late": 2,
+        "curiosity": 0,
+    }
     assert lived["violations"]["overtime"] == {"times": 2, "last_step": 27}
     assert cli("live m --steps 3").stdout.splitlines() == [
-        "Lived for 3 steps, with 1 reset and 0 choices.",
+        "Lived for 3 steps, with 1 reset and 1 choice.",
         "",
-        "Desire  Chosen  Paid",
-        "early   0       1",
-        "late    0       0",
+        "Desire     Chosen  Paid",
+        "early      0       1",
+        "late       0       0",
+        "curiosity  1       0",
         "",
         "Avoidance  Violations  Latest",
         "overtime   0           -",
@@ -97,7 +102,7 @@ def test_an_earlier_runs_choice_is_not_shown_as_being_served():
     robot = horme.load("m")
     robot.mind.diary.chose(0, "early", {}, urgent=True)
     robot.save("m")
-    assert cli("live m --steps 1").stderr.endswith("serving: nothing chosen yet\n")
+    assert cli("live m --steps 1").stderr.endswith("serving: curiosity (choice 2, step 0)\n")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")

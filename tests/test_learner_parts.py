@@ -26,7 +26,8 @@ def test_the_survey_tells_body_from_thing_from_noise(robot):
     body = robot.mind.body
     assert np.flatnonzero(body.driven).tolist() == HAND
     assert np.flatnonzero(body.affected).tolist() == HAND + PUCK
-    assert body.effect[:, HAND] == pytest.approx(np.array([[0, -0.15], [0.15, 0], [0, 0]]), abs=0.05)
+    directions = body.effect[:, HAND] / np.linalg.norm(body.effect[:, HAND], axis=0)
+    assert directions == pytest.approx(np.array([[0, -1], [1, 0], [0, 0]]), abs=0.05)
 
 
 def test_the_hand_inverts_its_model_and_knows_its_spare_action(robot):

@@ -180,7 +180,7 @@ def test_a_mishap_closes_the_world_and_saves(tmp_path, mishap, error):
 def test_it_saves_as_it_goes(tmp_path, monkeypatch):
     monkeypatch.setattr("horme.robot.SAVE_EVERY", 0)
     saved = []
-    env = Plane(pay=lambda: saved.append(horme.load(tmp_path).steps))
+    env = Plane(pay=lambda: saved.append(horme.load(tmp_path).steps if folder.is_memory(tmp_path) else 0))
     horme.Robot(REACH, env=env).learn(steps=5, out=tmp_path)
     assert sorted(set(saved)) == [0, 1, 2, 3, 4]
 

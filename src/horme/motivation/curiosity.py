@@ -79,7 +79,7 @@ class Experiment:
         # A step that is known to be harmless may be taken, even if the rules see no safe way on from there.
         edges, gravity = now.graph.edges, self._situation.avoidances.gravity
         harmless = now.solved(
-            "harmless", lambda: edges.expect(gravity(edges.after, edges.before).any(1)) == 0
+            "harmless", lambda: edges.expect(gravity(edges.after, edges.before).sum(1)) == 0
         )
         return now._replace(allowed=harmless, allowed_here=harmless[now.place.node])
 

@@ -79,7 +79,12 @@ class Journey:
         now = self._scene()
         q = now.q(self._stay(now)) if self._is_there() else np.zeros(1)
         if q.max() > 0:
-            action = int(q.argmax())
+            # A grid blurs the goal's edge, so of equally good ways to stay, take the one that goes deepest.
+            action = int(
+                np.where(q >= 0.99 * q.max(), self._depth(now), -np.inf).argmax()
+                if now.place.node is None
+                else q.argmax()
+            )
         else:
             q = now.q(self._reach(now))
             action = self._rut.choose(now, q) if q.max() > 0 else now.idle()
@@ -134,6 +139,9 @@ class Journey:
     def _utility(self, now: Scene) -> float:
         return 1.0
 
+    def _depth(self, now: Scene) -> Array:
+        return np.zeros(now.place.edges.actions)
+
     def _stay(self, now: Scene) -> Values:
         """The steps for which the test can go on being passed, up to the number that matters."""
 
@@ -187,6 +195,10 @@ class Errand(Journey):
 
     def _is_there(self) -> bool:
         return self._tracker.held > 0
+
+    def _depth(self, now: Scene) -> Array:
+        edges, tracker = now.place.edges, self._tracker
+        return edges.expect(tracker.desire.stages[-1].margin(edges.after, edges.before, tracker.variables))[0]
 
     def _utility(self, now: Scene) -> float:
         """The mean over the steps that arrive, with the sensors that the plan does not follow as they are."""

@@ -24,7 +24,8 @@ class Practice:
         if self._situation.step >= self._longest:
             self.finish()
             return None
-        if not self._refill and not self._test and (refill := self._urgency.refill()):
+        if not self._refill and (refill := self._urgency.refill()):
+            self.finish()
             self._refill, self._moves = refill, self._bouts(self.bouts.pick_desire())
         if self._refill and (action := self._refill.act()) is not None:
             self.bouts.aim = None

@@ -112,7 +112,7 @@ def _kinds(*parts: Array) -> int:
 
 
 def _is_noise(before: Array, action: Array, after: Array) -> bool:
-    """Whether steps agree on the new level no more than by chance, even if their action and old level agree."""
+    """Whether steps with one action and one old level agree on the new level no more than by chance."""
     level = np.unique(np.append(before, after), return_inverse=True)[1]
     old, new = (level * 4 // (level.max() + 1)).reshape(2, -1)
     by_chance, alike = ((np.bincount(new) / len(new)) ** 2).sum(), _pairs(action, old)
