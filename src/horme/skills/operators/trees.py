@@ -105,7 +105,7 @@ def grow(table: Table, inputs: Array, targets: list[Target], *, sharp: bool) -> 
     A split must pay for its description, except that a few which explain a `sharp` target wholly are kept:
     one exception is enough to suggest a rule.
     """
-    root = _leaf(table, np.arange(len(table.x)), targets)
+    root = _leaf(table, np.arange(len(table.x)), targets, sharp)
     order = itertools.count()
     heap = [(-np.inf, next(order), root)]
     for _ in range(MOST_SPLITS if sharp else MOST_SPLITS // 4):
@@ -128,10 +128,13 @@ def _entropy(counts: Array) -> Array:
     return _xlogx(counts.sum(-1)) - _xlogx(counts).sum(-1)
 
 
-def _leaf(table: Table, members: Array, targets: list[Target]) -> _Node:
+def _leaf(table: Table, members: Array, targets: list[Target], sharp: bool) -> _Node:
     counts = [np.bincount(target.labels[members], table.weight[members]) for target in targets]
     entropies = [float(_entropy(count)) for count in counts]
-    best = int(np.argmin(np.round(entropies, 6)))
+    # A narrow stretch of a blurred value has one label, but to set it there would stop all movement.
+    best = int(
+        np.argmin(np.round(entropies, 6) if sharp else [target.values[members].var() for target in targets])
+    )
     parameters = 0.5 * (np.count_nonzero(counts[best]) - 1) * np.log(counts[best].sum() + 1)
     return _Node(members, targets[best], entropies[best], entropies[best] + parameters)
 
@@ -143,7 +146,7 @@ def _split(table: Table, inputs: Array, node: _Node, targets: list[Target], shar
     owner, place = table.owner[present], (np.cumsum(present) - 1)[bins]
     start = np.searchsorted(owner, owner)
     sides = []
-    for target in targets:
+    for target in targets if sharp else [node.target]:
         totals = np.bincount(target.labels[members], weight)
         rank = np.argsort(np.argsort(-totals, kind="stable"))
         size = min(int(np.count_nonzero(totals)), CLASSES)
@@ -168,7 +171,7 @@ def _split(table: Table, inputs: Array, node: _Node, targets: list[Target], shar
     passed = own == best if equals else own > best
     threshold = values[passed][0] if equals else (values[passed].min() + values[~passed].max()) / 2
     node.test, node.price = Test(owner[best], bool(equals), threshold), price[best]
-    node.children = [_leaf(table, members[side], targets) for side in (~passed, passed)]
+    node.children = [_leaf(table, members[side], targets, sharp) for side in (~passed, passed)]
     return True
 
 
