@@ -4,8 +4,6 @@ import itertools
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from horme.motivation.conflicts import conflicts
 from horme.motivation.contexts import find_contexts
 from horme.motivation.mind import Mind
@@ -19,7 +17,7 @@ from horme.skills.operators.wording import operators
 
 def account(mind: Mind, scope: Scope) -> dict[str, Any]:
     planner, has_lived = mind.settled_planner(scope), len(mind.experience.steps()) > 0
-    signals = np.flatnonzero(planner.rules.sensors.signal).tolist() if planner else []
+    signals = planner.rules.sensors.signals if planner else []
     contexts = find_contexts(mind.experience, scope, mind.actions, signals) if has_lived else []
     return {
         "world": mind.world,

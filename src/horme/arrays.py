@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 
@@ -12,6 +12,11 @@ Array = NDArray[Any]
 def norm(vectors: Array) -> Array:
     """Lengths along the last axis; for short vectors, several times quicker than `np.linalg.norm`."""
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def tame(values: ArrayLike) -> Array:
+    """A user's weights, made safe to multiply and add: NaN is zero, and infinity is merely large."""
+    return np.nan_to_num(values).clip(-1e12, 1e12)
 
 
 def gather(table: Array, index: Array, columns: Array) -> Array:

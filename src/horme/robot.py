@@ -120,23 +120,21 @@ class Robot:
         while not is_done():
             situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
             seed = int(mind.rng(Stream.RESET, mind.resets).integers(2**31))
-            situation.observe(mender.mend(world.reset(seed), mind.steps))
+            situation.observe(mender.mend(world.reset(seed), mind.steps), sound=mender.sound)
             mind.resets += 1
-            if unbroken := mender.sound:
+            if mender.sound:
                 mind.experience.begin(situation.row)
             agent, over = make_agent(situation), False
             while not over and (move := agent.choose()):
                 action = situation.take(move.action)
                 row, terminated, truncated = world.step(action)
                 mind.steps += 1
-                situation.observe(row := mender.mend(row, mind.steps))
-                if mender.sound and unbroken:
+                situation.observe(row := mender.mend(row, mind.steps), sound=mender.sound)
+                if situation.action is not None:
                     mind.experience.extend(action, row, agent.bouts.aim, move.blind and action is move.action)
+                    mind.diary.broke(mind.steps, situation.avoidances.entered)
                 elif mender.sound:
                     mind.experience.begin(row)
-                unbroken = mender.sound
-                for name in sorted(situation.avoidances.entered):
-                    mind.diary.broke(mind.steps, name)
                 if over := terminated or truncated:
                     agent.finish()
                 modelling.reflect(situation, agent.bouts.skill)

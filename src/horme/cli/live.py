@@ -33,7 +33,7 @@ def live(
     as_json: Json = False,
     render: Render = False,
 ) -> Result:
-    """Serve all desires, and go on learning when none is pressing.
+    """Serve all desires, and go on learning.
 
     Without --steps or --minutes it runs until Ctrl-C. What it learns is saved in DIR.
     """

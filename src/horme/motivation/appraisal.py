@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, tame
 from horme.purpose import Desire
 
 
@@ -36,4 +36,4 @@ def payoff(desire: Desire, steps: Steps, variables: dict[str, Array], signals: C
     pays = holds(desire, steps.after, steps.before, variables)
     if not is_fleeting(desire, signals):
         pays &= ~holds(desire, steps.before, steps.earlier, variables)
-    return np.where(pays, np.nan_to_num(desire.utility.value(steps.after, steps.before, variables)), 0.0)
+    return np.where(pays, tame(desire.utility.value(steps.after, steps.before, variables)), 0.0)

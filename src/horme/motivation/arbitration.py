@@ -21,7 +21,7 @@ class Arbiter:
         self,
         situation: Situation,
         arbitration: str,
-        curiosity: Callable[[float], Option | None] | None = None,
+        curiosity: Callable[[float], Option] | None = None,
     ) -> None:
         self._situation, self._rule, self._curiosity = situation, arbitration, curiosity
         self._offers = Offers(situation, pooling=arbitration == "weighted")
@@ -51,11 +51,17 @@ class Arbiter:
     def observe(self) -> None:
         self._offers.observe()
 
+    def finish(self) -> None:
+        """Take in the episode's last observation."""
+        self.observe()
+        if self.current:
+            self.current.judge(True)
+
     def act(self) -> Array | None:
         """The next action, or None if nothing calls for one."""
         if not (self.current and self.current.role == "urgent") and (refill := self._urgency.refill()):
             name = refill.gauge.desire.name
-            self._adopt(Option(name, "urgent", {name: (1.0, 0.0)}, 1.0, 0.0, refill.act), [])
+            self._adopt(Option(name, "urgent", {name: (1.0, 0.0)}, 1.0, refill.act), [])
         elif self.current and self.current.role != "urgent" and self._has_changed():
             self._choose(self.current)
         for attempt in range(4):  # an activity may turn out to be over before it has begun
@@ -63,7 +69,7 @@ class Arbiter:
                 self._choose(None)
             if not self.current or (action := self.current.act()) is not None:
                 return action if self.current else None
-        self.current = None
+        self._adopt(None, [])
         return None
 
     def _has_changed(self) -> bool:
@@ -88,7 +94,7 @@ class Arbiter:
         if self._rule != "softmax" or not options:
             return max(options, key=self._rank, default=None)
         scores = np.array([self._rank(option)[1] for option in options])
-        odds = np.exp((scores / max(scores.max(), 1e-12) - 1) / TEMPERATURE)
+        odds = np.exp((scores - scores.max()) / max(abs(scores.max()), 1e-12) / TEMPERATURE)
         return options[self._situation.rng.choice(len(options), p=odds / odds.sum())]
 
     def _rank(self, option: Option) -> tuple[int, float, float]:
@@ -116,6 +122,8 @@ class Arbiter:
         return all(self._rank(rival)[:2] <= (tier, score * loyalty) for rival in rivals)
 
     def _adopt(self, chosen: Option | None, options: list[Option]) -> None:
+        if self.current:
+            self.current.judge(False)
         self.current = chosen
         situation = self._situation
         if chosen and situation.learning and chosen.role != "curiosity":

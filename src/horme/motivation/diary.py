@@ -29,5 +29,6 @@ class Diary:
     def was_paid(self, name: str) -> None:
         self.paid[name] = self.paid.get(name, 0) + 1
 
-    def broke(self, step: int, name: str) -> None:
-        self.violations[name] = [self.violations.get(name, [0])[0] + 1, step]
+    def broke(self, step: int, names: set[str]) -> None:
+        for name in sorted(names):
+            self.violations[name] = [self.violations.get(name, [0])[0] + 1, step]

@@ -76,7 +76,8 @@ def _gauge(mind: Mind, desire: Desire, column: int) -> Gauge | None:
             number_actions(mind.actions, mind.experience.actions[steps]),
             level[steps] < level.max() - drain / 2,
         )
-        if (np.bincount(action, (change > 0) & low) > 0.8 * np.bincount(action, low)).any():
+        worked, failed = (np.bincount(action, low & result) for result in (change > 0, change <= 0))
+        if ((worked > 0) & (failed < 2)).any():
             return None  # an action refills it anywhere, so there is no trip to look ahead to
     ladder = np.linspace(floor, level.max(), 201)
     probe = np.tile(rows[steps[refills][0]], (len(ladder), 1))

@@ -28,8 +28,7 @@ class Life:
         return self._move or Move(idle(self._situation) if action is None else action)
 
     def finish(self) -> None:
-        """Take in the episode's last observation."""
-        self._arbiter.observe()
+        self._arbiter.finish()
 
     def _curiosity(self, ceiling: float) -> Option:
         situation, mind = self._situation, self._situation.mind
@@ -48,4 +47,4 @@ class Life:
             self._move = next(moves, None)
             return self._move.action if self._move else None
 
-        return Option("curiosity", "curiosity", terms, 1.0, 0.0, act)
+        return Option("curiosity", "curiosity", terms, 1.0, act)

@@ -110,11 +110,12 @@ class Novelty:
             self.rules.inputs[input].columns,
         )
         low, high = values.min(), values.max()
+        quarters = low + (high - low) * np.array([0.07, 0.5, 0.93])  # narrow at the ends
         if input < len(self.rules.inputs) - len(self.rules.state):  # a feature of the purpose
             exact = self.rules.inputs[input].whole
-            return (None, 1.0) if exact else (low + (high - low) * np.array([0.07, 0.5, 0.93]), 0.0)
+            return (None, 1.0) if exact else (quarters, 0.0)
         if not sensors.exact[column]:
-            return low + (high - low) * np.array([0.07, 0.5, 0.93]), 0.0
+            return quarters, 0.0
         grain = sensors.grain[column]
         if not sensors.ordinal[column]:
             return None, grain

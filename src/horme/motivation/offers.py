@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, tame
 from horme.motivation.appraisal import is_fleeting
 from horme.motivation.planning import Round
 from horme.motivation.plans import Prospect
@@ -31,8 +31,8 @@ class Option:
     role: str
     terms: dict[str, tuple[float, float]]  # for each desire: its priority, and its expected payoff
     chance: float
-    steps: float
     act: Act
+    judge: Callable[[bool], None] = lambda _: None  # records how it went, given whether the episode is over
 
     @property
     def desirability(self) -> float:
@@ -70,9 +70,7 @@ class Offers:
                 if tracker.desire.role == "mission" and (tracker.variables or tracker.stage):
                     self._renew(number)
         rows = situation.row[None], situation.previous[None]
-        self.priorities = np.nan_to_num(
-            [t.desire.priority.value(*rows, t.variables)[0] for t in self.trackers]
-        )
+        self.priorities = tame([t.desire.priority.value(*rows, t.variables)[0] for t in self.trackers])
 
     def options(self) -> list[Option]:
         trackers, self.obstacles = self.trackers, {}
@@ -82,9 +80,14 @@ class Offers:
             for t, pool in zip(trackers, pooled, strict=True)
             if self.is_pressing(t) and not pool
         ]
-        worthwhile = [option for option in options if option and option.desirability > 0]
         weights = self.priorities * pooled
-        return [*worthwhile, *filter(None, [self._pool(weights) if weights.any() else None])]
+        options.append(self._pool(weights) if (weights > 0).any() else None)
+        return [option for option in options if option] or self._upkeep()
+
+    def _upkeep(self) -> list[Option]:
+        """With nothing pressing, what must hold for ever may still take some holding."""
+        holding = [t for t in self.trackers if t.active and t.desire.hold is None and t.held]
+        return [option for tracker in holding if (option := self._single(tracker))]
 
     def _single(self, tracker: Tracker) -> Option | None:
         situation, desire = self._situation, tracker.desire
@@ -109,20 +112,30 @@ class Offers:
         )
         began = situation.step
 
-        def act() -> Array | None:
+        def is_done() -> bool:
             pursuit.observe()
-            done = pursuit.status == "met" and situation.step > began
-            failed = not done and (situation.step > deadline or pursuit.status == "no plan")
-            if failed:
-                self._setbacks[desire.name] = situation.step
-            if done or failed:
-                self._note(desire, done)
-            return None if done or failed else pursuit.act()
+            return pursuit.status == "met" and situation.step > began
+
+        def has_failed() -> bool:
+            return situation.step > deadline or pursuit.status == "no plan"
+
+        def act() -> Array | None:
+            return None if is_done() or has_failed() else pursuit.act()
+
+        def judge(is_over: bool) -> None:
+            # A time-out that cuts an attempt short says nothing, unless lasting until then was the goal.
+            if is_done() or has_failed() or situation.row[-1] or (is_over and desire.hold is None):
+                self._note(desire, met := pursuit.outcome().met)
+                if not met:
+                    self._setbacks[desire.name] = situation.step
 
         payoffs = prospect.besides | {desire.name: chance * prospect.utility}
-        return self._option(
-            desire.name, desire.role, prospect._replace(chance=chance, besides=payoffs), pursuit.stride, act
-        )
+        prospect = prospect._replace(chance=chance, besides=payoffs)
+        option = self._option(desire.name, desire.role, prospect, pursuit.stride, act, judge)
+        if option.priority <= 0 or option.desirability <= 0:
+            self.obstacles[desire.name] = "its priority or its expected payoff is not above zero"
+            return None
+        return option
 
     def _pool(self, weights: Array) -> Option | None:
         situation = self._situation
@@ -138,28 +151,36 @@ class Offers:
         name = max(missions, key=lambda name: missions[name] * prospect.besides[name])
         began, deadline = situation.step, situation.step + 2 * prospect.steps + 5
 
-        def act() -> Array | None:
-            paid = situation.step > began and bool(self._paid & missions.keys())
-            if paid or situation.step > deadline:
-                self._note(situation.scope.desires[name], paid)
-                return None
-            return plan.act()
+        def paid() -> list[Desire]:
+            desires = (situation.scope.desires[name] for name in sorted(self._paid & missions.keys()))
+            return [desire for desire in desires if desire.is_sought and situation.step > began]
 
-        return self._option(name, "mission", prospect, 1, act)
+        def act() -> Array | None:
+            return None if paid() or situation.step > deadline or not situation.planner else plan.act()
+
+        def judge(is_over: bool) -> None:
+            for desire in paid():
+                self._note(desire, True)
+            if not paid() and (situation.step > deadline or situation.row[-1]):
+                self._note(situation.scope.desires[name], False)
+
+        return self._option(name, "mission", prospect, 1, act, judge)
 
     def _note(self, desire: Desire, met: bool) -> None:
         """In life, each attempt stands for a self-test."""
         if self._situation.learning:
             self._situation.mind.record(desire).add(self._situation.mind.steps, met, met)
 
-    def _option(self, name: str, role: str, prospect: Prospect, stride: int, act: Act) -> Option:
+    def _option(
+        self, name: str, role: str, prospect: Prospect, stride: int, act: Act, judge: Callable[[bool], None]
+    ) -> Option:
         fading = 1 / (1 + prospect.steps / (HALF_LIFE * stride))
         terms = {
             t.desire.name: (float(priority), fading * prospect.besides[t.desire.name])
             for t, priority in zip(self.trackers, self.priorities, strict=True)
             if prospect.besides.get(t.desire.name) or t.desire.name == name
         }
-        return Option(name, role, terms, prospect.chance, prospect.steps, act)
+        return Option(name, role, terms, prospect.chance, act, judge)
 
     def ceiling(self) -> float:
         """The desirability that the purpose's own desires could reach together."""
@@ -168,7 +189,7 @@ class Offers:
             if t.desire.name not in utilities:
                 rows = self._situation.mind.experience.rows[-2000:]
                 utilities[t.desire.name] = (
-                    float(np.nan_to_num(t.desire.utility.value(rows, None, t.variables)).max(initial=0)) or 1
+                    float(tame(t.desire.utility.value(rows, None, t.variables)).max(initial=0)) or 1
                 )
         return (
             sum(
@@ -197,7 +218,8 @@ class Offers:
         return Tracker(desire, desire.draw(situation.rng, rows if len(rows) else situation.row[None]))
 
     def is_pressing(self, tracker: Tracker) -> bool:
-        return tracker.active and not (tracker.met and tracker.desire.role == "need")
+        is_sated = tracker.met and tracker.desire.role == "need"
+        return tracker.active and not is_sated and not (tracker.desire.hold is None and tracker.held)
 
     def _is_pooled(self, tracker: Tracker) -> bool:
         weighs = self._pooling and self._situation.planner is not None
@@ -210,4 +232,4 @@ class Offers:
 
     def _is_fleeting(self, desire: Desire) -> bool:
         planner = self._situation.planner
-        return is_fleeting(desire, np.flatnonzero(planner.rules.sensors.signal).tolist() if planner else ())
+        return is_fleeting(desire, planner.rules.sensors.signals if planner else ())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from horme.arrays import Array, thin
+from horme.arrays import Array, tame, thin
 from horme.motivation.appraisal import Steps, holds, payoff
 from horme.motivation.plans import HOPELESS, Prospect, blockade, contradiction
 from horme.motivation.scene import Rut, Scene, scene
@@ -45,12 +45,8 @@ def _identity(tracker: Tracker) -> object:
 
 def _payoffs(graph: Graph, trackers: list[Tracker], edges: Edges) -> Array:
     steps = Steps(edges.after, edges.before, edges.before)
-    signals = np.flatnonzero(graph.rules.sensors.signal).tolist()
-    return (
-        np.array([payoff(t.desire, steps, t.variables, signals) for t in trackers])
-        .reshape(-1, len(edges.to))
-        .T
-    )
+    payoffs = [payoff(t.desire, steps, t.variables, graph.rules.sensors.signals) for t in trackers]
+    return np.reshape(payoffs, (len(trackers), len(edges.to))).T
 
 
 class Journey:
@@ -210,7 +206,7 @@ class Errand(Journey):
         followed = list(now.graph.predicted)
         if len(arrivals):
             rows[:, :, followed] = np.stack([edges.after[arrivals], edges.before[arrivals]])[:, :, followed]
-        return float(np.nan_to_num(desire.utility.value(rows[0], rows[1], self._tracker.variables)).mean())
+        return float(tame(desire.utility.value(rows[0], rows[1], self._tracker.variables)).mean())
 
 
 class Round:

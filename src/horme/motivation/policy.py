@@ -42,7 +42,8 @@ class Policy:
         return {name: value.tolist() for name, value in self._agent.variables.items()}
 
     def observe(self, row: Array) -> None:
-        self._situation.observe(self._mender.mend(row, self._situation.step + 1))
+        row = self._mender.mend(row, self._situation.step + 1)
+        self._situation.observe(row, sound=self._mender.sound)
         self._agent.observe()
 
     def act(self) -> Array:

@@ -25,6 +25,8 @@ class Practice:
             self.finish()
             return None
         if not self._refill and (refill := self._urgency.refill()):
+            if self._test and self._test.status != "met":
+                self._test = None  # cut short, it shows nothing
             self.finish()
             self._refill, self._moves = refill, self._bouts(self.bouts.pick_desire())
         if self._refill and (action := self._refill.act()) is not None:
@@ -66,12 +68,7 @@ class Practice:
         while situation.step < self._length() or (desire and desire.hold is None):
             yield from self.bouts.one(desire)
             desire = self.bouts.pick_desire()
-            if (
-                situation.planner
-                and mind.working.is_exhausted
-                and mind.working.planner
-                and situation.step >= EPISODE
-            ):
+            if situation.planner and mind.working.is_exhausted and situation.step >= EPISODE:
                 return
 
     def _length(self) -> int:

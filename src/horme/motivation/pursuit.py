@@ -133,4 +133,4 @@ def idle(situation: Situation) -> Array:
     if situation.planner:
         now = scene(situation, frozenset(np.flatnonzero(situation.planner.rules.controlled).tolist()))
         return action_code(actions, now.idle())
-    return actions.nearest(np.zeros(actions.size))
+    return actions.nought

@@ -23,6 +23,7 @@ class Situation:
         self.previous: Array = np.empty(0)
         self.action: Array | None = None  # the one that led here
         self.surprised = False  # by the latest step
+        self._was_sound = True
         self._fork: Planner | None = None
 
     @cached_property
@@ -44,8 +45,11 @@ class Situation:
             self._fork = planner.fork()
         return self._fork
 
-    def observe(self, row: Array) -> None:
-        self.step += 1
+    def observe(self, row: Array, *, sound: bool = True) -> None:
+        """Nothing is concluded from a step that begins or ends with a row that is not `sound`."""
+        if not (sound and self._was_sound):
+            self.action = None
+        self.step, self._was_sound = self.step + 1, sound
         self.previous, self.row = self.row if self.step else row, row
         self.avoidances.observe(row, self.previous)
         self.surprised = False

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from horme.arrays import Array, thin
+from horme.arrays import Array, tame, thin
 from horme.motivation.attention import Attention
 from horme.motivation.grounding import Search
 from horme.motivation.mind import Mind, Stream
@@ -67,7 +67,7 @@ class Steering:
             arrival[self.point.columns] = self._goal
         utility = tracker.desire.utility.value(arrival[None], situation.row[None], tracker.variables)[0]
         steps = self.skill.steps(situation.row, situation.previous, self._goal)
-        return Prospect(chance, steps, float(np.nan_to_num(utility)))
+        return Prospect(chance, steps, float(tame(utility)))
 
     def obstacle(self) -> str | None:
         self._ground()

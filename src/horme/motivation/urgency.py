@@ -9,11 +9,14 @@ from horme.motivation.plans import Plan
 from horme.motivation.pursuit import Pursuit
 from horme.motivation.situation import Situation
 
+PAUSE = 50  # steps
+
 
 class Refill:
     def __init__(self, situation: Situation, gauge: Gauge) -> None:
         self._situation, self.gauge = situation, gauge
-        self._risen = False
+        self.has_risen = False
+        self.deadline = np.inf
         self._pursuit = None
         self.plan: Plan | None = None
         if situation.planner:
@@ -44,9 +47,18 @@ class Refill:
         if self._pursuit:
             self._pursuit.observe()
         full = gauge.level(situation.row) > gauge.full - gauge.drain / 2
-        if not self.plan or full or (self._risen and not rising) or self.plan.obstacle():
+        is_late = situation.step > self.deadline and not rising
+        is_void = not self._pursuit and not situation.planner
+        if (
+            not self.plan
+            or full
+            or is_late
+            or is_void
+            or (self.has_risen and not rising)
+            or self.plan.obstacle()
+        ):
             return None
-        self._risen = rising
+        self.has_risen = rising
         return self.plan.act()
 
 
@@ -54,6 +66,7 @@ class Urgency:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
         self._next_look = 0
+        self._latest: Refill | None = None
         self._known: list[Gauge] | None = None
 
     def refill(self) -> Refill | None:
@@ -61,6 +74,12 @@ class Urgency:
         situation, working = self._situation, self._situation.mind.working
         if working.gauges is None:
             working.gauges = find_gauges(situation.mind, situation.scope)
+        if (
+            self._latest
+            and self._latest.deadline < situation.step < self._latest.deadline + PAUSE
+            and not self._latest.has_risen
+        ):
+            return None
         if situation.step < self._next_look and working.gauges is self._known:
             return None
         self._known, least = working.gauges, np.inf
@@ -71,7 +90,9 @@ class Urgency:
             sure = situation.planner is not None and situation.planner.rules.sensors.sharp.all()
             spare = gauge.steps_left(situation.row) - (1.15 * trip + 2 if sure else 1.5 * trip + 8)
             if np.isfinite(trip) and spare <= 1 and gauge.level(situation.row) < gauge.full - gauge.drain:
-                self._next_look = 0
+                # One that fails leaves time for other things before the next.
+                refill.deadline = situation.step + 4 * trip + 20
+                self._next_look, self._latest = 0, refill
                 return refill
             least = min(least, spare if np.isfinite(trip) else 0)
         self._next_look = situation.step + int(min(least / 4, 1000))

@@ -87,6 +87,7 @@ class Desire:
     when: Condition | None
     trigger: Condition | None
     variables: dict[str, Variable]
+    setting: str = ""  # what else decides how hard it is: the world's settings, and the avoidances
 
     @cached_property
     def is_sought(self) -> bool:
@@ -96,12 +97,13 @@ class Desire:
 
     @cached_property
     def key(self) -> str:
-        """Equal for desires that ask for the same thing, whatever their names and weights."""
+        """Equal for desires that ask for the same thing in the same setting, whatever their names."""
         ranges = {
             name: v.feature.expanded if isinstance(v, Like) else [part.tolist() for part in vars(v).values()]
             for name, v in self.variables.items()
         }
-        text = json.dumps([[stage.expanded for stage in self.stages], self.hold, ranges], sort_keys=True)
+        conditions = [part.expanded for part in (*self.stages, self.when) if part]
+        text = json.dumps([conditions, self.hold, ranges, self.setting], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def draw(

@@ -1,6 +1,7 @@
 """The purpose file: read and checked, but not yet tied to a world."""
 
 import copy
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -55,7 +56,14 @@ class Purpose:
     def bind(self, layout: Layout, domain: str | None = None) -> Scope:
         """Compile the features and desires for a world's observations."""
         spec = self._domain(domain)
-        return Scope(layout, spec.features, spec.kinds, self._spec.desires)
+        setting = [spec.world.get(key) for key in ("args", "wrappers", "episode_steps")]
+        return Scope(
+            layout,
+            spec.features,
+            spec.kinds,
+            self._spec.desires,
+            json.dumps(setting, default=lambda _: None, skipkeys=True),
+        )
 
     def _domain(self, name: str | None) -> DomainSpec:
         """A domain laid over the top level."""

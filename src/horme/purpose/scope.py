@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -31,6 +32,7 @@ class Scope:
         features: Mapping[str, Source],
         kinds: Mapping[str, KindSpec],
         desires: Mapping[str, DesireSpec],
+        setting: str = "",
     ) -> None:
         self.layout = layout
         self._negations: dict[str, Condition] = {}
@@ -42,7 +44,9 @@ class Scope:
         for name in kinds:
             self._names.find(name)
         self.features = {name: self._expression(source) for name, source in features.items()}
-        self.desires = {name: self._desire(name, spec) for name, spec in desires.items()}
+        compiled = [self._desire(name, spec) for name, spec in desires.items()]
+        setting += " ".join(sorted(desire.key for desire in compiled if desire.role == "avoid"))
+        self.desires = {desire.name: replace(desire, setting=setting) for desire in compiled}
 
     def goal(self, text: str, variables: Mapping[str, Any] | None = None) -> Desire:
         """The desire named `text`, or else a mission to make the condition `text` true.

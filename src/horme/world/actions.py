@@ -66,6 +66,14 @@ class Actions:
     def _bounds(self) -> Array:
         return np.array([self.low, self.high])
 
+    @cached_property
+    def nought(self) -> Array:
+        """The code of the action that is nearest to all zeros."""
+        low, high = self._bounds
+        if self.choices:
+            return self.nearest(np.concatenate([-np.abs(np.arange(a, b + 1)) for a, b in self._bounds.T]))
+        return self.nearest(np.divide(-low - high, high - low, out=np.zeros(self.size), where=high > low))
+
     def nearest(self, vector: Array) -> Array:
         """The code that is closest to any vector of the right length."""
         if not self.choices:

@@ -56,6 +56,7 @@ class Place:
     row: Array
     node: int | None
     edges: Edges
+    map: Array  # the graph's nodes, as they were numbered when it was found
     known: dict[object, Array] = field(default_factory=dict)  # values that have been worked out for it
 
 
@@ -91,7 +92,7 @@ class Graph:
         if self.is_exact:
             node = int(self._nodes(row[None])[0])
             self._grow(np.array([node]))
-            return Place(row, node, self.edges.leaving(node))
+            return Place(row, node, self.edges.leaving(node), self.rows)
         branches = self.rules.predict(
             np.tile(row, (count, 1)), np.arange(count), self.predicted, 6 * BRANCHES
         )
@@ -102,7 +103,10 @@ class Graph:
         source, chance, after = branches.source[to >= 0], branches.chance[to >= 0], parent[to >= 0]
         chance = chance / np.bincount(source, chance)[source]
         return Place(
-            row, None, Edges(source, chance, to[to >= 0], np.tile(row, (len(source), 1)), after, 1, count)
+            row,
+            None,
+            Edges(source, chance, to[to >= 0], np.tile(row, (len(source), 1)), after, 1, count),
+            self.rows,
         )
 
     def corrected(self, before: Array, action: int, after: Array) -> "Graph":

@@ -47,9 +47,14 @@ class Planner:
             for step in self._news:
                 graph = graph.corrected(*step)
             self._graphs[key] = graph
-        if key not in self._places or self._places[key].row is not row:
-            self._places[key] = self._graphs[key].place(row)
-        return self._graphs[key], self._places[key]
+        graph = self._graphs[key]
+        if (
+            key not in self._places
+            or self._places[key].row is not row
+            or self._places[key].map is not graph.rows
+        ):
+            self._places[key] = graph.place(row)
+        return graph, self._places[key]
 
     def notice(self, before: Array, action: int, after: Array) -> bool:
         """Take in a step. Returns whether a graph that was consulted before it had ruled it out."""

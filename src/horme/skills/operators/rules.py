@@ -54,7 +54,7 @@ class Rules:
         self.layout, self.actions = layout, actions
         self.action_count = math.prod(actions.choices)
         steps = experience.steps()
-        self.sensors = sensors = survey_steps(layout, actions, experience, thin(steps, MOST_EXAMPLES))
+        self.sensors = sensors = survey_steps(layout, actions, experience, _varied(experience, steps))
         self.examples = self._distinct(experience, steps)
         self.state = np.flatnonzero((sensors.values > 1) & ~sensors.signal)
         self._features = self._useful(features)
@@ -250,6 +250,15 @@ class Rules:
             if of_state and is_new and (size := size + len(values)) <= MOST_DERIVED:
                 useful[name] = feature
         return useful
+
+
+def _varied(experience: Experience, steps: Array) -> Array:
+    """A sample of the steps, with each column's extremes and some where it is out of the ordinary."""
+    chosen = [thin(steps, MOST_EXAMPLES)]
+    for values in experience.rows[steps + 1].T if len(steps) > MOST_EXAMPLES else ():
+        unusual = steps[values != np.median(values)]
+        chosen += [steps[[values.argmin(), values.argmax()]], thin(unusual, 100)]
+    return np.unique(np.concatenate(chosen))
 
 
 def resample(source: Array, chance: Array, most: int) -> tuple[Array, Array]:

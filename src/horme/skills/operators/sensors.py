@@ -32,6 +32,10 @@ class Sensors:
     noise: Array  # it varies a lot, with no regard to its last value or to the action
 
     @property
+    def signals(self) -> list[int]:
+        return np.flatnonzero(self.signal).tolist()
+
+    @property
     def labels(self) -> Array:
         """The signals that tell outcomes apart."""
         return self.signal & ~self.noise
