@@ -56,12 +56,13 @@ class Practice:
 
     def _testing(self, desire: Desire) -> float:
         """The share of episodes that begin with a self-test. It rises as there is less else to learn."""
-        mind = self._mind
-        if self._situation.planner and (mind.working.is_exhausted or mind.discovery < 0.05):
+        mind, planner = self._mind, self._situation.planner
+        if not planner and not mind.skills:
+            return 0
+        # Chances are never done with: they take many tries to measure.
+        if planner and not planner.rules.is_chancy and (mind.working.is_exhausted or mind.discovery < 0.05):
             return 0.8
-        return (
-            0.1 + 0.6 * mind.record(desire).competence ** 4 if mind.skills or self._situation.planner else 0
-        )
+        return 0.1 + 0.6 * mind.record(desire).competence ** 4
 
     def _bouts(self, desire: Desire | None) -> Moves:
         situation, mind = self._situation, self._mind
