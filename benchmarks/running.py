@@ -26,8 +26,11 @@ def run_all(run, options, seeds=lambda case, usual: usual):
             case: [pool.submit(run, case, options.first_seed + i) for i in range(seeds(case, options.seeds))]
             for case in options.cases
         }
-        for case, runs in futures.items():
-            yield case, [future.result() for future in runs]
+        try:
+            for case, runs in futures.items():
+                yield case, [future.result() for future in runs]
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def print_header(*names):

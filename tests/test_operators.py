@@ -170,3 +170,14 @@ def test_noise_is_told_from_the_state():
     assert robot.do("x == 4 and y == 0").met_at == 6
     noise = robot.mind.working.planner.rules.sensors.noise
     assert np.array(robot.mind.layout.names)[noise].tolist() == ["dice[0]", "dice[1]", "hiss"]
+
+
+def test_praise_is_a_signal_even_where_most_steps_are_praised():
+    world = gym.make("horme.envs:horme/RandomMDP-v0", states=40, actions=4, outcomes=100)
+    praise = np.random.default_rng(0).random(101)
+    space = spaces.Dict(dict(world.observation_space) | {"praise": spaces.Box(0.0, 1.0, (), float)})
+    world = gym.wrappers.TransformObservation(world, lambda o: o | {"praise": praise[o["outcome"]]}, space)
+    robot = horme.Robot({}, env=world).learn(steps=400)
+    assert robot.mind.settled_planner(robot.scope).rules.state.tolist() == [
+        robot.mind.layout.names.index("state")
+    ]

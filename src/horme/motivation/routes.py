@@ -28,7 +28,7 @@ class Route:
             len(inside), -1
         )
         links = np.linspace(atlas.centres[atlas.start], atlas.centres[atlas.end], 9)[1:-1]
-        crossing = self._violations(links.reshape(-1, len(goal))).reshape(7, len(atlas.start), -1).any((0, 2))
+        crossing = self._violations(links.reshape(-1, len(goal))).sum(1).reshape(7, -1).any(0)
         barred = inside[atlas.end] | crossing
         self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near[atlas.end].any(1), NEAR, 1))
         self._last = atlas.nearest(goal, inside)

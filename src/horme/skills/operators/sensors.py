@@ -84,6 +84,13 @@ def sort_sensors(
     if (signal | noise | (values == 1))[:-1].all():  # something must be the state
         signal[(values * ~noise).argmax()] = False
     signal[-1] = True
+    # Praise may take any value, but if an outcome's label fixes it, it is a signal like the label.
+    for label in np.flatnonzero(signal & integral & (values > 2) & (values < len(after) / 2)):
+        level = (after / grain).round().T
+        fixed = (
+            (values > 1) & ~integral & [_kinds(level[label], own) == _kinds(level[label]) for own in level]
+        )
+        signal, sharp = signal | fixed, sharp | fixed
     exact = integral | few | signal
     coded = (every[0] / grain).round(), every[1], (every[2] / grain).round()
     for column in sorted(np.flatnonzero(signal[:-1]).tolist(), key=lambda column: values[column]):
