@@ -46,9 +46,10 @@ class Avoidances:
             if t.awake and t.stage == len(t.desire.stages) - 1 and t.held >= (t.desire.hold or 1) - 1
         )
 
-    @property
-    def names(self) -> list[str]:
-        return [self._trackers[number].desire.name for number in self.binding]
+    def to_blame(self, hits: Array) -> list[str]:
+        """The names of the binding avoidances that `hits` marks, or of them all if it marks none."""
+        names = [self._trackers[number].desire.name for number in self.binding]
+        return [name for name, hit in zip(names, hits, strict=True) if hit] or names
 
     def gravity(self, rows: Array, previous: Array) -> Array:
         """[n, binding]: how bad each violation is, and zero where there is none."""

@@ -10,7 +10,7 @@ import numpy as np
 from horme.arrays import Array
 from horme.motivation.scene import Rut, Scene, scene
 from horme.motivation.situation import Situation
-from horme.skills.operators.graph import END
+from horme.skills.operators.graph import END, Edges
 from horme.skills.operators.sensors import action_code, action_name
 from horme.skills.operators.values import best_of
 
@@ -88,7 +88,11 @@ class Experiment:
         edges = now.place.edges
         slots = self._novelty.slots(now.place.row[None])[0]
         test = self._worth_of(slots, 0, edges.expect(edges.to == END)[0], now.allowed_here)
-        return test, NEARNESS * edges.expect(self._worth[edges.to])[0] * now.allowed_here
+        return test, self._travel(edges, now.allowed_here)
+
+    def _travel(self, own: Edges, allowed: Array | float) -> Array:
+        """What each action from one state is worth as a step towards a test."""
+        return NEARNESS * own.expect(self._worth[own.to])[0] * allowed
 
     def _worth_of(self, slots: Array, kind: Array | int, ending: Array, allowed: Array | float) -> Array:
         worth = (self._measure(slots) * self._interest)[kind]
@@ -116,10 +120,9 @@ class Experiment:
         self._tests = self._worth_of(slots, kind, ending, allowed)
         self._tests[END] = 0
         self._worth = stop = best_of(self._tests)
-        own = now.place.edges
         here, most, reached = self._options(now)[0].max(), stop.max(), -1
         for self._sweeps in range(1, 1000):
-            best = max(here, (NEARNESS * own.expect(self._worth[own.to])[0] * now.allowed_here).max())
+            best = max(here, self._travel(now.place.edges, now.allowed_here).max())
             before, reached = reached, int(np.count_nonzero(self._worth))
             if best >= most * NEARNESS ** (self._sweeps + 1) or (
                 before == reached and (not best or self._sweeps > 30)
@@ -138,9 +141,5 @@ class Experiment:
             node = own.to[(own.chance * self._worth[own.to] * (own.pair == travel.argmax())).argmax()]
             own = edges.leaving(node)
             test = self._tests[node]
-            travel = (
-                NEARNESS
-                * own.expect(self._worth[own.to])[0]
-                * (1 if now.allowed is None else now.allowed[node])
-            )
+            travel = self._travel(own, 1 if now.allowed is None else now.allowed[node])
         return int(test.argmax())

@@ -213,9 +213,7 @@ class Offers:
         new.observe(situation.row, situation.previous)
 
     def _tracker(self, desire: Desire) -> Tracker:
-        situation = self._situation
-        rows = situation.mind.experience.rows
-        return Tracker(desire, desire.draw(situation.rng, rows if len(rows) else situation.row[None]))
+        return Tracker(desire, desire.draw(self._situation.rng, self._situation.remembered))
 
     def is_pressing(self, tracker: Tracker) -> bool:
         is_sated = tracker.met and tracker.desire.role == "need"

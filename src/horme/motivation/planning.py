@@ -123,8 +123,7 @@ class Journey:
 
         always, ahead = now.solved(("conflict", self._key), work)
         gravity = ahead.at(now.place, int(free.q(reach).argmax()))[2]
-        names = [name for name, amount in zip(avoidances.names, gravity, strict=True) if amount > 0]
-        return (contradiction if always else blockade)(names or avoidances.names)
+        return (contradiction if always else blockade)(avoidances.to_blame(gravity > 0))
 
     def _scene(self) -> Scene:
         return scene(self._situation, self._columns, self._held)

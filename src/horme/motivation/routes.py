@@ -19,9 +19,8 @@ class Route:
     def __init__(self, situation: Situation, point: Point, goal: Array) -> None:
         self._situation, self._columns, self._goal = situation, point.columns, goal
         self._atlas = atlas = _atlas(situation, point)
-        self._inside = self._violations(atlas.centres)
-        if not situation.avoidances.columns & set(point.columns):
-            self._inside = self._remembered_violations()
+        is_placed = situation.avoidances.columns & set(point.columns)
+        self._inside = self._violations(atlas.centres) if is_placed else self._remembered_violations()
         self._barred = inside = np.asarray(self._inside.any(1))
         offsets = np.vstack([np.diag(atlas.cell), -np.diag(atlas.cell)]) * 0.6
         near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).reshape(
@@ -49,8 +48,7 @@ class Route:
         place = self._place()
         if not FORBIDDEN / 10 < self._distance[place] < np.inf or self._is_clear():
             return []
-        broken = self._inside[self._path(place, len(atlas.centres))].max(0)
-        return [name for name, hit in zip(avoidances.names, broken, strict=True) if hit] or avoidances.names
+        return avoidances.to_blame(self._inside[self._path(place, len(atlas.centres))].max(0))
 
     def waypoint(self) -> Array:
         if not self.is_needed:

@@ -26,11 +26,14 @@ class Situation:
         self._was_sound = True
         self._fork: Planner | None = None
 
+    @property
+    def remembered(self) -> Array:
+        """The rows seen so far, for variables to be drawn from; with none stored, the present one."""
+        return self.mind.experience.rows if len(self.mind.experience) else self.row[None]
+
     @cached_property
     def avoidances(self) -> Avoidances:
-        return Avoidances(
-            self.scope, self.mind.experience.rows if len(self.mind.experience) else self.row[None]
-        )
+        return Avoidances(self.scope, self.remembered)
 
     @cached_property
     def shield(self) -> Shield:

@@ -100,9 +100,7 @@ class Steering:
                 there = row.copy()
                 there[point.columns] = goal
                 broken = avoidances.margins(there[None], there[None])[0] > 0
-                self._trouble = contradiction(
-                    [n for n, hit in zip(avoidances.names, broken, strict=True) if hit] or avoidances.names
-                )
+                self._trouble = contradiction(avoidances.to_blame(broken))
         sensed = avoidances.binding and mind.layout.discrete[list(avoidances.columns)].any()
         self._route = Route(situation, point, self._goal) if placed or sensed else None
 

@@ -82,7 +82,7 @@ class Graph:
         self._clear()
         before, action, after, count = rules.examples
         self._recall(before, action, after, count)
-        if not self._grow(self._nodes(self._snap(self._spread_out(before)).after)):
+        if not self._grow(self._nodes(self._snapped(self._spread_out(before), 1)[0].after)):
             self._clear()  # too large to cover, so it is grown around the robot instead
 
     def place(self, row: Array) -> Place:
@@ -133,7 +133,7 @@ class Graph:
             nodes, first = np.unique(edges.pair[own] // edges.actions, return_index=True)
             result = np.where(wrong | (nodes == node)[:, None], result, edges.after[own[first]])
         # Where nothing has been left to chance so far, the old belief was simply wrong.
-        situation = self._situations(before[None], np.array([action]))[0]
+        situation = self._marks(before[None], np.array([action]))[0]
         tries = self._doubt and self._doubt + self._seen[1][self._seen[0] == situation].sum()
         chance = edges.chance.copy()
         chance[own] *= tries / (tries + 1)
@@ -169,7 +169,7 @@ class Graph:
     def _recall(self, before: Array, action: Array, after: Array, count: Array) -> None:
         """Index what each action did in each very state, which counts for more than any rule."""
         keep = slice(None if self.is_exact else 0)
-        situation, result = self._situations(before, action)[keep], self._result(before[keep], after[keep])
+        situation, result = self._marks(before, action)[keep], self._result(before[keep], after[keep])
         marks = fingerprints(self.rules.sensors.whole(result) * self.rules.sensors.exact) ^ situation
         _, first, kind = np.unique(marks, return_index=True, return_inverse=True)
         order = np.argsort(situation[first])
@@ -199,7 +199,7 @@ class Graph:
         return room >= count
 
     def _results(self, rows: Array, action: Array) -> Branches:
-        situation, (situations, counts, results) = self._situations(rows, action), self._seen
+        situation, (situations, counts, results) = self._marks(rows, action), self._seen
         start, end = (np.searchsorted(situations, situation, side) for side in ("left", "right"))
         source = np.repeat(np.arange(len(rows)), end - start)
         seen = np.arange(len(source)) + (end - np.cumsum(end - start))[source]
@@ -220,9 +220,6 @@ class Graph:
         return Branches(
             source, np.bincount(kind, weight)[order] / (tries + doubt)[source], after[first][order]
         )
-
-    def _snap(self, branches: Branches) -> Branches:
-        return self._snapped(branches, 1)[0]
 
     def _snapped(self, branches: Branches, most: int) -> tuple[Branches, Array]:
         """The branches moved onto the grid, and the row that each was before."""
@@ -257,9 +254,6 @@ class Graph:
     def _marks(self, rows: Array, *more: Array) -> Array:
         whole = (rows[:, self.state] / self.rules.sensors.grain[self.state]).round()
         return fingerprints(np.column_stack([whole, np.zeros(len(rows)), *more]))
-
-    def _situations(self, rows: Array, action: Array) -> Array:
-        return self._marks(rows, action)
 
     def _result(self, before: Array, after: Array) -> Array:
         """Real results as seen from a node, where a sensor that is not followed has its usual value."""

@@ -76,20 +76,15 @@ def sort_sensors(
     lasted = (change < grain / 2) | (~layout.categorical & (change < np.abs(away) * 0.45))
     signal = sharp & (tried.sum(0) > 0) & ((lasted & tried).sum(0) < 0.15 * tried.sum(0))
     signal &= (step_share < 0.6) | (values <= 2) | (mode_share > 0.5)
-    signal &= [
-        _kinds(action, now) < _kinds(action, now - was)
-        for was, now in zip(*((x / grain).round().T for x in (before, after)), strict=True)
-    ]
+    old, new = ((part / grain).round().T for part in (before, after))
+    signal &= [_kinds(action, now) < _kinds(action, now - was) for was, now in zip(old, new, strict=True)]
     noise = np.array([_is_noise(was, every[1], now) for was, now in zip(every[0].T, every[2].T, strict=True)])
     if (signal | noise | (values == 1))[:-1].all():  # something must be the state
         signal[(values * ~noise).argmax()] = False
     signal[-1] = True
     # Praise may take any value, but if an outcome's label fixes it, it is a signal like the label.
     for label in np.flatnonzero(signal & integral & (values > 2) & (values < len(after) / 2)):
-        level = (after / grain).round().T
-        fixed = (
-            (values > 1) & ~integral & [_kinds(level[label], own) == _kinds(level[label]) for own in level]
-        )
+        fixed = (values > 1) & ~integral & [_kinds(new[label], own) == _kinds(new[label]) for own in new]
         signal, sharp = signal | fixed, sharp | fixed
     exact = integral | few | signal
     coded = (every[0] / grain).round(), every[1], (every[2] / grain).round()
@@ -177,7 +172,7 @@ def suits_operators(
     They do not if the robot moves something whose next move a linear model predicts far better than
     any fixed effect of the action does.
     """
-    if not len(actions.choices) > 0 or math.prod(actions.choices) > MOST_ACTIONS:
+    if not actions.choices or math.prod(actions.choices) > MOST_ACTIONS:
         return False
     if len(steps := thin(experience.steps(), 3000)) < 6:
         return True
