@@ -38,9 +38,12 @@ def test_the_hand_inverts_its_model_and_knows_its_spare_action(robot):
 
 def test_a_thing_is_paired_with_the_hand_axis_by_axis(robot):
     assert (
-        find_thing(np.array(PUCK[::-1]), robot.mind.body, robot.mind.experience).hand.tolist() == HAND[::-1]
+        find_thing(
+            np.array(PUCK[::-1]), robot.mind.body, robot.mind.experience, robot.mind.layout
+        ).hand.tolist()
+        == HAND[::-1]
     )
-    assert find_thing(np.array(NOISE), robot.mind.body, robot.mind.experience) is None
+    assert find_thing(np.array(NOISE), robot.mind.body, robot.mind.experience, robot.mind.layout) is None
 
 
 @pytest.mark.parametrize("seed", range(20))

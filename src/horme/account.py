@@ -4,10 +4,10 @@ import itertools
 from dataclasses import asdict
 from typing import Any
 
+from horme.motivation.aims import wanted
 from horme.motivation.conflicts import conflicts
 from horme.motivation.contexts import find_contexts
 from horme.motivation.mind import Mind
-from horme.motivation.review import wanted
 from horme.motivation.standing import standing
 from horme.purpose import Scope
 from horme.skills.control import Control

@@ -42,3 +42,9 @@ def fingerprints(table: Array) -> Array:
 @cache
 def _salts(count: int) -> Array:
     return np.random.default_rng(0).integers(2**63, size=count, dtype=np.uint64)
+
+
+def draw(rng: np.random.Generator, weights: ArrayLike) -> int:
+    """A place in `weights`, with a chance in proportion to its weight."""
+    odds = np.asarray(weights, float)
+    return int(rng.choice(len(odds), p=odds / odds.sum()))

@@ -14,7 +14,7 @@ from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory import folder, packing
 from horme.memory.experience import Experience
-from horme.motivation import modelling, review, standing
+from horme.motivation import aims, drives, modelling, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.life import Life
 from horme.motivation.mind import Mind, Stream, Working
@@ -83,7 +83,7 @@ class Robot:
         `progress` is called with the robot a few times a second.
         """
         budget = Budget(steps, minutes)
-        if budget.unlimited and not review.wanted(self.scope):
+        if budget.unlimited and not aims.wanted(self.scope):
             budget = Budget(standing.FREE_PLAY, None)
 
         def is_done() -> bool:
@@ -115,7 +115,10 @@ class Robot:
     ) -> Iterator[None]:
         """Perceive, choose, act, remember, learn. It pauses after each step, where the mind can be saved."""
         mind, scope, world = self.mind, self.scope, self.world
-        mender, mind.working = Mender(mind.layout), Working(living)
+        mender, mind.working = (
+            Mender(mind.layout),
+            Working(living, drives.weighted(self.purpose, self.drives)),
+        )
         modelling.remodel(mind, scope)
         while not is_done():
             situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
@@ -131,13 +134,15 @@ class Robot:
                 mind.steps += 1
                 situation.observe(row := mender.mend(row, mind.steps), sound=mender.sound)
                 if situation.action is not None:
-                    mind.experience.extend(action, row, agent.bouts.aim, move.blind and action is move.action)
+                    mind.experience.extend(
+                        action, row, agent.bouts.exercise.aim, move.blind and action is move.action
+                    )
                     mind.diary.broke(mind.steps, situation.avoidances.entered)
                 elif mender.sound:
                     mind.experience.begin(row)
                 if over := terminated or truncated:
                     agent.finish()
-                modelling.reflect(situation, agent.bouts.skill)
+                modelling.reflect(situation, agent.bouts.exercise.skill)
                 yield
 
     def pursue(self, goal: str | None = None, /, **variables: Any) -> Policy:
@@ -174,7 +179,7 @@ class Robot:
         from horme.trials import attempt, score
 
         scores = {}
-        for desire in review.wanted(self.scope):
+        for desire in aims.wanted(self.scope):
             rng, outcomes = self.mind.rng(Stream.EVALUATION), []
             for _ in range(whole("episodes", episodes, 1)):
                 outcomes.append(
@@ -186,7 +191,7 @@ class Robot:
 
     def standing(self) -> dict[str, standing.Standing]:
         """How each mission and need stands, by the self-tests made in practice."""
-        return {desire.name: standing.standing(self.mind, desire) for desire in review.wanted(self.scope)}
+        return {desire.name: standing.standing(self.mind, desire) for desire in aims.wanted(self.scope)}
 
     def account(self) -> dict[str, Any]:
         """What the robot has learned, and why it chose as it did, as plain data. It needs no world."""
@@ -250,6 +255,7 @@ class Robot:
     def _set_up(self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None) -> None:
         self.purpose, self._domain = purpose, domain
         self._habitat = Habitat(purpose.world(domain), env, render_mode)
+        self.drives = dict(drives.INNATE)
         self._requests = itertools.count()
 
     @property

@@ -29,7 +29,7 @@ def evaluate(
 
     The memory does not change.
     """
-    from horme.motivation.review import wanted
+    from horme.motivation.aims import wanted
     from horme.robot import load
 
     with load(memory, purpose=purpose, seed=seed, domain=domain) as robot:

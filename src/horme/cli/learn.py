@@ -51,7 +51,7 @@ def learn(
 
 
 def _gauges(robot: "Robot") -> list[Gauge]:
-    from horme.motivation.review import wanted
+    from horme.motivation.aims import wanted
 
     shares = {desire.name: robot.mind.record(desire).competence for desire in wanted(robot.scope)}
     return [Gauge(name, share, f"{share:.0%} competence") for name, share in shares.items()]

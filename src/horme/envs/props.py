@@ -1,4 +1,4 @@
-"""The tabletop's gripper and objects, as MuJoCo XML. Lengths are in metres, and the table's top is at z = 0."""
+"""The tabletop's gripper and objects, as MuJoCo XML. In metres, with the table's top at z = 0."""
 
 import math
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def _walled(sides: int, inner: float, height: float, colour: str) -> str:
 
 PROPS = {
     "box": Prop(_solid("box", "0.05 0.05 0.035", "0.5 0.33 0.15"), 0.035, 0.07, fixed=True),
-    "ball": _round(0.05, "0.85 0.1 0.1"),
+    "ball": _round(0.06, "0.85 0.1 0.1"),
     "jar": Prop(_solid("cylinder", "0.02 0.03", "0.6 0.75 0.8"), 0.03, 0.02),
     "block": Prop(_solid("box", "0.02 0.02 0.02", "0.2 0.35 0.8"), 0.02, 0.028),
     "apple": _round(0.021, "0.75 0.05 0.15"),

@@ -53,7 +53,9 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         render_mode: str | None = None,
     ) -> None:
         require(set(objects) <= set(PROPS), f"objects must be a list drawn from {', '.join(PROPS)}.")
-        require(0 <= clutter <= MOST_OBJECTS - len(objects), f"The table holds {MOST_OBJECTS} objects at most.")
+        require(
+            0 <= clutter <= MOST_OBJECTS - len(objects), f"The table holds {MOST_OBJECTS} objects at most."
+        )
         require(side in (None, *SIDES), f"side must be one of {', '.join(SIDES)}.")
         require(render_mode in (None, "rgb_array"), "render_mode must be 'rgb_array' or None.")
         self._props = _named(objects, clutter)
@@ -64,14 +66,20 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         self._loose, self._has_reflex = loose, "jar" in self._props if reflex is None else reflex
         self.model = mujoco.MjModel.from_xml_string(scene(self._props))
         self.data = mujoco.MjData(self.model)
-        self._places = {name: self.data.body("cap" if name == "button" else name).xpos for name in self._props}
+        self._places = {
+            name: self.data.body("cap" if name == "button" else name).xpos for name in self._props
+        }
         self._pads = {self.model.geom(name).id for name in ("left", "right")}
         self._renderer: mujoco.Renderer | None = None
         self.render_mode = render_mode
 
         self.action_space = spaces.Box(-1.0, 1.0, (4,), np.float32)
         sensors: Sensors = {name: spaces.Box(-np.inf, np.inf, (3,), float) for name in ("hand", *self._props)}
-        extras = {"lit": ("jar" in self._props, whole(1)), "lid": (locked, real(0, 1)), "noise": (noise, real(0, 1))}
+        extras = {
+            "lit": ("jar" in self._props, whole(1)),
+            "lid": (locked, real(0, 1)),
+            "noise": (noise, real(0, 1)),
+        }
         sensors |= {name: space for name, (wanted, space) in extras.items() if wanted}
         self.observation_space = spaces.Dict(sensors | {"grip": real(0, 2 * OPENING)})
 
@@ -124,7 +132,9 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
 
     def _lay_out(self) -> dict[str, NDArray[Any]]:
         """Spots on the table at which nothing overlaps, found for the largest objects first."""
-        names = sorted(self._props.keys() - {self._locked}, key=lambda name: (-self._props[name].radius, name))
+        names = sorted(
+            self._props.keys() - {self._locked}, key=lambda name: (-self._props[name].radius, name)
+        )
         for _ in range(1000):
             spots, radii = np.empty((0, 2)), np.empty(0)
             for prop in (self._props[name] for name in names):
@@ -153,7 +163,8 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         contacts, data = self.data.contact, self.data
         sideways = contacts.geom[np.abs(contacts.frame[:, 1]) > 0.5].tolist()
         held = [
-            {self.model.geom_bodyid[sum(pair) - pad] for pair in sideways if pad in pair} for pad in self._pads
+            {self.model.geom_bodyid[sum(pair) - pad] for pair in sideways if pad in pair}
+            for pad in self._pads
         ]
         return [data.body(body).name for body in held[0] & held[1]]
 
@@ -162,7 +173,10 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         mujoco.mj_kinematics(self.model, data)  # a step leaves positions one substep behind
         grasped = self._grasped()
         sensors = {name: place.copy() for name, place in self._places.items()}
-        sensors |= {"hand": data.qpos[:3].copy(), "grip": np.array(min(max(data.qpos[3:5].sum(), 0), 2 * OPENING))}
+        sensors |= {
+            "hand": data.qpos[:3].copy(),
+            "grip": np.array(min(max(data.qpos[3:5].sum(), 0), 2 * OPENING)),
+        }
         if "jar" in self._props:
             sensors["lit"] = np.array("jar" in grasped, np.int64)
         if self._locked:

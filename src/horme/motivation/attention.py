@@ -30,7 +30,11 @@ class Attention:
         lone = [group[0] for group in groups if len(group) == 1 and body.resting[group[0]]]
         joined = [group for group in groups if len(group) > 1] + [tuple(dict.fromkeys(lone))]
         candidates = [np.array(g) for g in joined if g and not self.layout.discrete[list(g)].any()]
-        found = [thing for columns in candidates if (thing := find_thing(columns, body, self.experience))]
+        found = [
+            thing
+            for columns in candidates
+            if (thing := find_thing(columns, body, self.experience, self.layout))
+        ]
         return [self._whole(thing) for thing in found]
 
     def _whole(self, thing: Thing) -> Thing:
@@ -41,7 +45,9 @@ class Attention:
             for columns in (
                 np.arange(start, start + size) for start in starts if start + size <= leaf.columns.stop
             ):
-                whole = self.body.resting[columns].all() and find_thing(columns, self.body, self.experience)
+                whole = self.body.resting[columns].all() and find_thing(
+                    columns, self.body, self.experience, self.layout
+                )
                 if whole and (np.diff(whole.hand) == 1).all():
                     return whole
         return thing

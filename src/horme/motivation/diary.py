@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 RECENT = 20
+SAMPLES = 200  # of a topic's interest, at most
 
 Terms = dict[str, tuple[float, float]]
 
@@ -17,6 +18,14 @@ class Diary:
     violations: dict[str, list[int]] = field(
         default_factory=dict
     )  # for each avoidance: times, and the last step
+    interest: dict[str, list[list[float]]] = field(default_factory=dict)  # for each topic: step and interest
+
+    def found_interesting(self, step: int, interests: dict[str, float]) -> None:
+        """Sample each topic's interest, the more sparsely the longer it has been known."""
+        for name, interest in interests.items():
+            samples = self.interest.setdefault(name, [])
+            if not samples or step >= samples[-1][0] + 20 + (step - samples[0][0]) / 20:
+                self.interest[name] = [*samples[1 - SAMPLES :], [step, round(interest, 4)]]
 
     def chose(
         self, step: int, name: str, options: dict[str, Terms], *, urgent: bool = False, goal: str = ""

@@ -28,12 +28,15 @@ class Search:
     layout: Layout
     forbidden: Callable[[Array], Array] | None = None  # a margin that the goal must keep below zero
 
-    def ground(self, row: Array, landmarks: Array, depth: Array) -> tuple[Array, bool]:
-        """A goal near both `row` and a landmark, `depth` inside the condition; and whether it meets it."""
-        point, _ = self.settle(self.start(row, landmarks, depth), depth)
+    def ground(self, row: Array, landmarks: Array, depth: Array) -> tuple[Array, Array, bool]:
+        """A goal near both `row` and a landmark, and `depth` inside the condition if there is room.
+
+        Returns it, how far inside it is, and whether it meets the condition.
+        """
+        point, tolerance = self.settle(self.start(row, landmarks, depth), depth)
         # Far beyond all experience a skill's values mean nothing, so aim at the edge.
         goal = self._limit(point[self.columns], 2 * depth)
-        return goal, self.holds(row, goal)
+        return goal, np.fmin(tolerance, depth), self.holds(row, goal)
 
     def holds(self, row: Array, goal: Array) -> bool:
         return bool(self._margins(row, goal[None])[0] > 0)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from horme.arrays import Array
-from horme.motivation import review
+from horme.motivation import aims
 from horme.motivation.arbitration import Arbiter
-from horme.motivation.bouts import Bouts, Move
+from horme.motivation.bouts import Bouts
 from horme.motivation.offers import Option
+from horme.motivation.poking import Move
 from horme.motivation.pursuit import idle
 from horme.motivation.situation import Situation
 
@@ -23,7 +24,7 @@ class Life:
 
     def choose(self) -> Move:
         self._arbiter.observe()
-        self._move = self.bouts.aim = None
+        self._move = self.bouts.exercise.aim = None
         action = self._arbiter.act()
         return self._move or Move(idle(self._situation) if action is None else action)
 
@@ -37,11 +38,11 @@ class Life:
         else:
             # Skills come from practice, so it takes turns with the desires until they are served well.
             skill = min(
-                (mind.record(desire).competence for desire in review.wanted(situation.scope)), default=0
+                (mind.record(desire).competence for desire in aims.wanted(situation.scope)), default=0
             )
-            expected = not mind.skills or situation.rng.random() < 0.7 * (1 - skill)
+            expected = not (mind.skills or mind.effects) or situation.rng.random() < 0.7 * (1 - skill)
         terms = {"curiosity": (CURIOSITY * ceiling, max(0.4 * expected, FAINT / CURIOSITY))}
-        moves: Iterator[Move] = self.bouts.one(self.bouts.pick_desire(), only_new=expected > 0)
+        moves: Iterator[Move] = self.bouts.one(self.bouts.pick(), only_new=expected > 0)
 
         def act() -> Array | None:
             self._move = next(moves, None)

@@ -10,17 +10,20 @@ from horme.arrays import Array
 from horme.memory.experience import Experience
 from horme.motivation.competence import Record
 from horme.motivation.diary import Diary
+from horme.motivation.drives import Drive
 from horme.motivation.novelty import Novelty
 from horme.purpose import Desire, Scope
 from horme.skills.atlas import Atlas
 from horme.skills.body import Body
 from horme.skills.control import Control
+from horme.skills.effects import Effect, Manoeuvre
 from horme.skills.foresight import Foresight
 from horme.skills.goals import Margin, Point
 from horme.skills.operators.graph import Bounds
 from horme.skills.operators.planner import Planner
 from horme.skills.operators.rules import Rules
 from horme.skills.things import Thing
+from horme.skills.workspace import Workspace
 from horme.world.actions import Actions
 from horme.world.layout import Layout
 
@@ -41,10 +44,11 @@ class Stream(IntEnum):
 class Focus:
     """What practice attends to for one condition, and the skill that it trains once there is one."""
 
-    condition: str  # self-contained text; in free play, the name of a feature
+    condition: str  # self-contained text
     lasting: bool
     things: list[Thing]
     skill: Control | None
+    anchor: int | None = None  # the thing that the skill is to place here; it may be another's of its kind
 
 
 @dataclass
@@ -52,6 +56,7 @@ class Working:
     """What is worked out from the rest of the mind and the purpose, and so is never saved."""
 
     living: bool = False
+    drives: dict[str, tuple[float, Drive]] = field(default_factory=dict)  # with their weights
     planner: Planner | None = None
     novelty: Novelty | None = None
     modelled: int = 0  # the step at which those two were made
@@ -84,6 +89,10 @@ class Mind:
     foci: list[Focus] = field(default_factory=list)
     pokes: dict[str, list[int]] = field(default_factory=dict)  # by way to poke: steps, and those with effect
     records: dict[str, Record] = field(default_factory=dict)  # by `Desire.key`
+    workspace: Workspace | None = None
+    effects: list[Effect] = field(default_factory=list)
+    probes: dict[str, list[int]] = field(default_factory=dict)  # by thing: whether each found a new effect
+    ways: dict[str, list[int]] = field(default_factory=dict)  # by way to set some columns: its latest tests
     foresight: Foresight | None = None
     discrete: bool | None = None  # whether operators suit the world; None while that is unclear
     discovery: float = 0.5  # the share of recent tests of an operator that showed something new
@@ -121,6 +130,8 @@ class Mind:
         saved = {name: part for name, part in _fields(self).items() if name != "working"}
         return saved | {
             "foresight": self.foresight and _fields(self.foresight),
+            "workspace": self.workspace and _fields(self.workspace),
+            "effects": [_fields(e) | {"manoeuvre": _fields(e.manoeuvre)} for e in self.effects],
             "diary": _fields(self.diary),
             "layout": self.layout.to_json(),
             "actions": self.actions.to_json(),
@@ -149,6 +160,8 @@ class Mind:
         tree["experience"] = Experience.from_tree(tree["experience"])
         tree["body"] = tree["body"] and Body(**tree["body"])
         tree["foresight"] = tree["foresight"] and Foresight(**tree["foresight"])
+        tree["workspace"] = tree["workspace"] and Workspace(**tree["workspace"])
+        tree["effects"] = [Effect(**e | {"manoeuvre": Manoeuvre(**e["manoeuvre"])}) for e in tree["effects"]]
         tree["diary"] = Diary(**tree["diary"])
         tree["records"] = {key: Record(**record) for key, record in tree["records"].items()}
         tree["foci"] = [
@@ -157,6 +170,7 @@ class Mind:
                 f["lasting"],
                 [Thing(**t) for t in f["things"]],
                 dict(enumerate(skills)).get(f["skill"]),
+                f["anchor"],
             )
             for f in tree["foci"]
         ]

@@ -7,7 +7,7 @@ from horme.motivation.mind import Mind
 from horme.motivation.novelty import Novelty
 from horme.motivation.situation import Situation
 from horme.purpose import Scope
-from horme.skills.control import Control
+from horme.skills.control import Control, Lent
 from horme.skills.operators.graph import Bounds
 from horme.skills.operators.planner import Planner
 from horme.skills.operators.rules import Rules
@@ -18,7 +18,7 @@ SURPRISED, CALM = 0.04, 0.3  # the growth of experience at which the rules are l
 MEMORY = 60  # tests over which the rate of discovery is averaged
 
 
-def reflect(situation: Situation, practised: Control | None) -> None:
+def reflect(situation: Situation, practised: Control | Lent | None) -> None:
     """Learn from the latest step, with whichever kind of skill suits the world."""
     mind, scope, working = situation.mind, situation.scope, situation.mind.working
     age, urgent = mind.steps - working.modelled, False
@@ -44,7 +44,7 @@ def reflect(situation: Situation, practised: Control | None) -> None:
     if mind.actions.choices and (urgent or age > growth * min(mind.steps, len(mind.experience))):
         remodel(mind, scope)
     if mind.discrete is False:
-        review.reflect(mind, scope, practised)
+        review.reflect(situation.repertoire, practised)
 
 
 def remodel(mind: Mind, scope: Scope) -> None:

@@ -125,8 +125,9 @@ class Offers:
         def judge(is_over: bool) -> None:
             # A time-out that cuts an attempt short says nothing, unless lasting until then was the goal.
             if is_done() or has_failed() or situation.row[-1] or (is_over and desire.hold is None):
-                self._note(desire, met := pursuit.outcome().met)
-                if not met:
+                if situation.learning:  # in life, each attempt stands for a self-test
+                    pursuit.record(desire)
+                if not pursuit.outcome().met:
                     self._setbacks[desire.name] = situation.step
 
         payoffs = prospect.besides | {desire.name: chance * prospect.utility}
@@ -159,17 +160,11 @@ class Offers:
             return None if paid() or situation.step > deadline or not situation.planner else plan.act()
 
         def judge(is_over: bool) -> None:
-            for desire in paid():
-                self._note(desire, True)
-            if not paid() and (situation.step > deadline or situation.row[-1]):
-                self._note(situation.scope.desires[name], False)
+            failed = [situation.scope.desires[name]] * bool(situation.step > deadline or situation.row[-1])
+            for desire in (paid() or failed) if situation.learning else []:
+                situation.mind.record(desire).add(situation.mind.steps, bool(paid()), bool(paid()))
 
         return self._option(name, "mission", prospect, 1, act, judge)
-
-    def _note(self, desire: Desire, met: bool) -> None:
-        """In life, each attempt stands for a self-test."""
-        if self._situation.learning:
-            self._situation.mind.record(desire).add(self._situation.mind.steps, met, met)
 
     def _option(
         self, name: str, role: str, prospect: Prospect, stride: int, act: Act, judge: Callable[[bool], None]

@@ -1,6 +1,8 @@
 """One episode of practice: perhaps a self-test, and then bouts, with the gauges kept from running out."""
 
-from horme.motivation.bouts import Bouts, Move, Moves
+from horme.motivation.bouts import Bouts
+from horme.motivation.curriculum import Activity
+from horme.motivation.poking import Move, Moves
 from horme.motivation.pursuit import HORIZON, Pursuit
 from horme.motivation.situation import Situation
 from horme.motivation.urgency import Refill, Urgency
@@ -28,9 +30,9 @@ class Practice:
             if self._test and self._test.status != "met":
                 self._test = None  # cut short, it shows nothing
             self.finish()
-            self._refill, self._moves = refill, self._bouts(self.bouts.pick_desire())
+            self._refill, self._moves = refill, self._bouts(self.bouts.pick())
         if self._refill and (action := self._refill.act()) is not None:
-            self.bouts.aim = None
+            self.bouts.exercise.aim = None
             return Move(action)
         self._refill = None
         return next(self._moves, None)
@@ -39,42 +41,40 @@ class Practice:
         """Record the self-test, if one is under way and has run its course."""
         if test := self._test:
             test.observe()
-            outcome = test.outcome()
-            self._mind.record(test.desire).add(self._mind.steps, outcome.met, outcome.kept)
+            test.record(test.desire)
         self._test = None
 
     def _episode(self) -> Moves:
-        if desire := self.bouts.pick_desire():
+        situation, exercise = self._situation, self.bouts.exercise
+        if isinstance(desire := self.bouts.pick(), Desire):
             lasting = desire.hold is None and self._mind.time_limit
             self._longest = lasting or HORIZON + (desire.hold or 0)
-            if self._situation.rng.random() < self._testing(desire):
-                self._test = test = self.bouts.pursue(desire)
-                while not self.bouts.is_held(test) and not (self._situation.planner and test.obstacle()):
+            if situation.rng.random() < self._testing(test := exercise.pursue(desire)):
+                self._test = test
+                while not exercise.is_held(test) and not (situation.planner and test.obstacle()):
                     yield Move(test.act())
                 self.finish()
         yield from self._bouts(desire)
 
-    def _testing(self, desire: Desire) -> float:
+    def _testing(self, test: Pursuit) -> float:
         """The share of episodes that begin with a self-test. It rises as there is less else to learn."""
         mind, planner = self._mind, self._situation.planner
-        if not planner and not mind.skills:
+        if not planner and not (mind.reviewed and (mind.skills or test.plan)):
             return 0
         # Chances are never done with: they take many tries to measure.
         if planner and not planner.rules.is_chancy and (mind.working.is_exhausted or mind.discovery < 0.05):
             return 0.8
-        return 0.1 + 0.6 * mind.record(desire).competence ** 4
+        # A quick way takes no exploring, so its practice may as well be a test.
+        return 0.7 if test.is_quick else 0.1 + 0.6 * mind.record(test.desire).competence ** 4
 
-    def _bouts(self, desire: Desire | None) -> Moves:
+    def _bouts(self, activity: Activity | None) -> Moves:
         situation, mind = self._situation, self._mind
-        while situation.step < self._length() or (desire and desire.hold is None):
-            yield from self.bouts.one(desire)
-            desire = self.bouts.pick_desire()
+        while situation.step < self._length() or (isinstance(activity, Desire) and activity.hold is None):
+            yield from self.bouts.one(activity)
+            activity = self.bouts.pick()
             if situation.planner and mind.working.is_exhausted and situation.step >= EPISODE:
                 return
 
     def _length(self) -> int:
-        return (
-            HORIZON
-            if self._situation.planner and self._mind.discovery > 0.05
-            else EPISODE * self.bouts.stride
-        )
+        is_searching = self._situation.planner and self._mind.discovery > 0.05
+        return HORIZON if is_searching else EPISODE * self.bouts.exercise.stride

@@ -6,14 +6,18 @@ from typing import Any, Literal
 import numpy as np
 
 from horme.arrays import Array
+from horme.motivation.aims import is_lasting
+from horme.motivation.chain import Chain
 from horme.motivation.planning import Errand
 from horme.motivation.plans import HOPELESS, Plan, Prospect
+from horme.motivation.repertoire import Part
 from horme.motivation.scene import scene
 from horme.motivation.situation import Situation
 from horme.motivation.steering import Steering, steering
 from horme.motivation.tracking import Tracker
 from horme.purpose import Desire
 from horme.skills.operators.sensors import action_code
+from horme.skills.things import Hand
 
 HORIZON = 1000  # steps that an attempt lasts, in a world with no known time limit
 
@@ -56,6 +60,7 @@ class Pursuit:
         self._met_at: int | None = None
         self._broken = False
         self._violations: set[str] = set()
+        self.parts: list[Part] = []  # of the present stage
         self.plan = self._plan()
 
     @property
@@ -64,7 +69,17 @@ class Pursuit:
 
     @property
     def stride(self) -> int:
-        return self.plan.skill.stride if isinstance(self.plan, Steering) else 1
+        return self.plan.stride if isinstance(self.plan, Steering | Chain) else 1
+
+    @property
+    def is_quick(self) -> bool:
+        return isinstance(self.plan, Chain)
+
+    @property
+    def steering(self) -> Steering | None:
+        """The skill of control that is at work."""
+        plan = self.plan.step if isinstance(self.plan, Chain) else self.plan
+        return plan if isinstance(plan, Steering) else None
 
     @property
     def status(self) -> Status:
@@ -121,10 +136,28 @@ class Pursuit:
             broke=sorted(self._violations),
         )
 
+    def record(self, desire: Desire) -> None:
+        """Count this attempt as a test of `desire`, and of the way taken."""
+        mind, outcome = self.situation.mind, self.outcome()
+        mind.record(desire).add(mind.steps, outcome.met, outcome.kept)
+        if self.plan and not outcome.already and not (outcome.no_plan and outcome.steps < 2):
+            self.situation.repertoire.note(self.parts, self.is_quick, outcome.kept and not outcome.broke)
+
     def _plan(self) -> Plan | None:
         if self.situation.planner:
             return Errand(self.situation, self._tracker, self._others)
-        return steering(self.situation, self._tracker)
+        situation, repertoire, condition = (
+            self.situation,
+            self.situation.repertoire,
+            self.desire.stages[self._tracker.stage],
+        )
+        self.parts = [] if is_lasting(self.desire, condition) else repertoire.parts(condition)
+        single = steering(situation, self._tracker)
+        if single and not isinstance(single.skill, Hand):
+            is_quick = repertoire.prefers_quick(self.parts, situation.rng if situation.learning else None)
+        else:
+            is_quick = bool(self.parts)
+        return Chain(situation, self._tracker, self.parts) if is_quick else single
 
 
 def idle(situation: Situation) -> Array:

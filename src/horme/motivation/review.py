@@ -4,14 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from horme.arrays import Array
+from horme.motivation.aims import is_lasting, missions, wanted
 from horme.motivation.attention import Attention
 from horme.motivation.mind import Focus, Mind, Stream
-from horme.purpose import Condition, Desire, Scope
+from horme.motivation.repertoire import Repertoire
+from horme.purpose import Condition, Desire, Own
 from horme.skills.body import survey
-from horme.skills.control import Control
+from horme.skills.control import Control, Lent
 from horme.skills.foresight import learn_foresight
 from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand, Thing
+from horme.skills.workspace import Workspace, survey_workspace
 
 FIRST_REVIEW = 300  # steps of random action before it
 LESSON_EVERY = 25  # steps; up to three times as many for a slow body
@@ -22,41 +26,15 @@ PATIENCE = 4000  # steps to wait for them
 Subject = tuple[Focus, Point | Margin | None]
 
 
-def wanted(scope: Scope) -> list[Desire]:
-    """The desires that practice serves."""
-    return [desire for desire in scope.desires.values() if desire.is_sought]
-
-
-def is_lasting(desire: Desire, stage: Condition) -> bool:
-    return desire.hold is None and stage is desire.stages[-1]
-
-
-def playthings(scope: Scope) -> dict[str, tuple[int, ...]]:
-    """What free play attends to: the named features, or else the parts of the observation."""
-    named = {f"play {feature.expanded}": feature.columns for feature in scope.features.values()}
-    leaves = scope.layout.leaves[:-1]
-    return named or {f"play {leaf.name}": tuple(range(leaf.start, leaf.start + leaf.size)) for leaf in leaves}
-
-
-def foci(mind: Mind, scope: Scope) -> list[Focus | None]:
-    """The focus for each thing that the purpose asks for; None where no review has yet made one."""
-    keys = [
-        (stage.expanded, is_lasting(desire, stage)) for desire in wanted(scope) for stage in desire.stages
-    ]
-    return [mind.focus(*key) for key in keys or [(name, False) for name in playthings(scope)]]
-
-
-def reflect(mind: Mind, scope: Scope, practised: Control | None) -> None:
+def reflect(repertoire: Repertoire, practised: Control | Lent | None) -> None:
     """After a step: review the experience or take a lesson, if one is due."""
-    if mind.steps % 50 == 0 and _is_due(mind, scope):
-        review(mind, scope, mind.rng(Stream.REVIEW, mind.steps))
+    mind = repertoire.mind
+    if mind.steps % 50 == 0 and _is_due(repertoire):
+        review(repertoire, mind.rng(Stream.REVIEW, mind.steps))
     if mind.steps % LESSON_EVERY or not mind.body:
         return
     rng = mind.rng(Stream.STUDY, mind.steps)
-    skills = (
-        [practised] if practised else [focus.skill for focus in foci(mind, scope) if focus and focus.skill]
-    )
-    if skills:
+    if skills := [practised] if practised else _needed(repertoire):
         skill = skills[rng.integers(len(skills))]
         if mind.steps % (LESSON_EVERY * min(skill.stride, 3)) == 0:
             # A skill that begins late has much experience to catch up on.
@@ -65,57 +43,114 @@ def reflect(mind: Mind, scope: Scope, practised: Control | None) -> None:
                 skill.study(mind.experience, mind.body, rng)
 
 
-def _is_due(mind: Mind, scope: Scope) -> bool:
-    if mind.experience.blind.sum() < FIRST_REVIEW * 0.8:
-        return False
-    return mind.steps >= mind.reviewed + np.clip(mind.reviewed // 3, 200, 10_000) or None in foci(mind, scope)
+def _stages(repertoire: Repertoire) -> list[tuple[Desire, Condition]]:
+    return [(desire, stage) for desire in missions(repertoire) for stage in desire.stages]
 
 
-def review(mind: Mind, scope: Scope, rng: np.random.Generator) -> None:
+def _needed(repertoire: Repertoire) -> list[Control | Lent]:
+    """The skills for whatever no quick way does well enough."""
+    skills = []
+    for desire, stage in _stages(repertoire):
+        skill = repertoire.skill(repertoire.mind.focus(stage.expanded, lasting := is_lasting(desire, stage)))
+        if skill and (lasting or not repertoire.is_enough(repertoire.parts(stage))):
+            skills.append(skill)
+    return skills
+
+
+def _is_due(repertoire: Repertoire) -> bool:
+    mind = repertoire.mind
+    if not mind.reviewed:
+        return bool(mind.experience.blind.sum() >= FIRST_REVIEW * 0.8)
+    return mind.steps >= mind.reviewed + np.clip(mind.reviewed // 3, 200, 10_000) or any(
+        not mind.focus(stage.expanded, is_lasting(desire, stage)) for desire, stage in _stages(repertoire)
+    )
+
+
+def review(repertoire: Repertoire, rng: np.random.Generator) -> None:
+    mind, scope = repertoire.mind, repertoire.scope
     mind.body = survey(mind.experience, mind.layout.discrete, mind.body)
     mind.foresight = learn_foresight(mind.experience, mind.body, mind.layout.discrete)
     mind.reviewed = mind.steps
     mind.working.forget()
-    attention = Attention(mind.layout, mind.body, mind.experience, rng)
-    subjects = [
-        _attend(mind, attention, desire, stage) for desire in wanted(scope) for stage in desire.stages
-    ]
-    subjects = subjects or [_play(mind, attention, *item) for item in playthings(scope).items()]
+    stages = [stage for desire in wanted(scope) for stage in desire.stages]
+    named = [group for each in (*scope.features.values(), *stages) for group in each.groups]
+    _settle(mind, survey_workspace(mind.layout, mind.body, mind.experience, named, mind.workspace))
 
+    attention = Attention(mind.layout, mind.body, mind.experience, rng)
     alike: dict[tuple[object, bool], list[Subject]] = {}
-    for focus, goals in subjects:
+    for desire, stage in _stages(repertoire):
+        focus, goals = _attend(repertoire, attention, desire, stage)
         if goals:
+            focus.anchor, goals = _shared(repertoire, goals)
             alike.setdefault((_signature(goals), focus.lasting), []).append((focus, goals))
     known = {(_signature(skill.goals), skill.lasting): skill for skill in mind.skills}
     for key, group in alike.items():
         lasting = group[0][0].lasting
         skill = _adjust(mind, known.get(key), _merge([goals for _, goals in group if goals]), lasting)
-        skill.calibrate(mind.experience, mind.body, rng)
+        skill.calibrate(mind.experience, mind.body, rng, _ignored(repertoire, skill.goals))
         for focus, _ in group:
             focus.skill = skill
 
 
-def _attend(mind: Mind, attention: Attention, desire: Desire, stage: Condition) -> Subject:
-    focus = _focus(mind, stage.expanded, is_lasting(desire, stage), attention.things(stage.groups))
+def _settle(mind: Mind, workspace: Workspace | None) -> None:
+    """Adopt a new survey of the workspace, and drop the effects that it shows to have been mistaken."""
+    is_same = workspace and mind.workspace and np.array_equal(workspace.hand, mind.workspace.hand)
+    if workspace and is_same:
+        mastered = [e.column for e in mind.effects if e.kind == "switch" and e.proficiency > 0.5]
+        workspace = replace(workspace, switches=np.union1d(workspace.switches, mastered).astype(int))
+        columns = (-1, *workspace.switches)
+        mind.effects = [e for e in mind.effects if e.anchor in workspace.things and e.column in columns]
+    else:
+        mind.effects, mind.probes = [], {}
+    mind.workspace = workspace
+
+
+def _attend(repertoire: Repertoire, attention: Attention, desire: Desire, stage: Condition) -> Subject:
+    mind, lasting = repertoire.mind, is_lasting(desire, stage)
+    groups = (stage.columns,) if isinstance(desire, Own) else stage.groups
+    focus = _focus(mind, stage.expanded, lasting, attention.things(groups))
+    if len(things := repertoire.touched(stage.columns)) > 1 and not lasting and not mind.actions.choices:
+        # Several that move are a matter for a chain, and it takes a while to see how many do.
+        loose = len(set(things) & set(repertoire.loose()))
+        if loose > 1 or (not loose and mind.steps < PATIENCE):
+            return focus, None
     if _waits_for_moves(mind, attention, focus, stage.columns):
         return focus, None
+    if isinstance(desire, Own):
+        return focus, attention.free_point(np.array(stage.columns), focus.things[0] if focus.things else None)
     goals = attention.goals(stage, desire, focus.things)
     if (
         focus.skill
-        and _signature(goals) != _signature(focus.skill.goals)
+        and focus.skill.lessons
+        and _signature(_shared(repertoire, goals)[1]) != _signature(focus.skill.goals)
         and mind.record(desire).competence > 0.8
     ):
         return focus, None  # a skill that works is not given up for a better-looking one
     return focus, goals
 
 
-def _play(mind: Mind, attention: Attention, name: str, columns: tuple[int, ...]) -> Subject:
-    focus = _focus(mind, name, False, attention.things((columns,)))
-    affected = [column for column in columns if attention.body.affected[column]]
-    if not affected or _waits_for_moves(mind, attention, focus, columns):
-        return focus, None
-    thing = focus.things[0] if focus.things else None
-    return focus, attention.free_point(np.sort(thing.columns if thing else affected), thing)
+def _shared(repertoire: Repertoire, goals: Point | Margin) -> tuple[int | None, Point | Margin]:
+    """The goals' thing, and the same goals for the first of its kind, whose skill they all share."""
+    anchor, mind = repertoire.anchor(goals), repertoire.mind
+    if anchor is None or not (kin := repertoire.kin(anchor)):
+        return anchor, goals
+    assert mind.workspace and mind.body and isinstance(goals, Point)
+    trained = (repertoire.anchor(skill.goals) for skill in mind.skills if skill.lessons)
+    first = next((a for a in trained if a is not None and a in (anchor, *kin)), min(anchor, *kin))
+    return anchor, replace(
+        goals, columns=mind.workspace.swap(anchor, first)[mind.body.original[goals.columns]]
+    )
+
+
+def _ignored(repertoire: Repertoire, goals: Point | Margin) -> Array:
+    """Noise, and for a thing's skill the other things."""
+    body, workspace, anchor = repertoire.mind.body, repertoire.mind.workspace, repertoire.anchor(goals)
+    assert body
+    ignored = ~body.affected & ~body.resting & (body.pace > 1.2 * body.spread)
+    if workspace and anchor is not None:
+        ignored |= (workspace.owner >= 0) & (workspace.owner != anchor)
+    ignored[list(goals.columns if isinstance(goals, Point) else goals.condition.columns)] = False
+    return ignored
 
 
 def _focus(mind: Mind, condition: str, lasting: bool, things: list[Thing]) -> Focus:

@@ -1,4 +1,4 @@
-"""Ways round what is to be avoided, over the places that the robot remembers."""
+"""Ways round walls and what is to be avoided, over the places that the robot remembers."""
 
 import numpy as np
 
@@ -16,18 +16,18 @@ POINTS, GAPS = 48, 3  # along a line, and how many may lie on unknown ground
 class Route:
     """To one goal, for as long as the avoidances and their parameters stay as they are."""
 
-    def __init__(self, situation: Situation, point: Point, goal: Array) -> None:
+    def __init__(self, situation: Situation, point: Point, goal: Array, always: bool) -> None:
         self._situation, self._columns, self._goal = situation, point.columns, goal
         self._atlas = atlas = _atlas(situation, point)
         is_placed = situation.avoidances.columns & set(point.columns)
-        self._inside = self._violations(atlas.centres) if is_placed else self._remembered_violations()
+        is_sensed = situation.avoidances.binding and not is_placed
+        self._inside = self._remembered_violations() if is_sensed else self._violations(atlas.centres)
         self._barred = inside = np.asarray(self._inside.any(1))
         offsets = np.vstack([np.diag(atlas.cell), -np.diag(atlas.cell)]) * 0.6
-        near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).reshape(
-            len(inside), -1
-        )
+        near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).any(1)
+        near = near.reshape(len(inside), -1)
         links = np.linspace(atlas.centres[atlas.start], atlas.centres[atlas.end], 9)[1:-1]
-        crossing = self._violations(links.reshape(-1, len(goal))).sum(1).reshape(7, -1).any(0)
+        crossing = self._violations(links.reshape(-1, len(goal))).sum(1).reshape(7, len(atlas.start)).any(0)
         barred = inside[atlas.end] | crossing
         self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near[atlas.end].any(1), NEAR, 1))
         self._last = atlas.nearest(goal, inside)
@@ -38,7 +38,7 @@ class Route:
         there, first = atlas.distances(self._last, atlas.lengths), atlas.nearest(here)
         through = atlas.distances(first, atlas.lengths, outwards=True)[atlas.start] + there[atlas.end]
         tempting = (through[barred] < 2 * there[first] + AHEAD).any()
-        self.is_needed = bool(np.isfinite(there[first]) and (tempting or self._crosses(here, goal)))
+        self.is_needed = bool(np.isfinite(there[first]) and (always or tempting or self._crosses(here, goal)))
 
     def blockers(self) -> list[str]:
         """The avoidances that bar every known way, unless the robot is in one already."""
@@ -64,7 +64,7 @@ class Route:
         walked = norm(np.diff(options, axis=0, prepend=here[None]) / atlas.cell).cumsum()
         clear &= norm((options - here) / atlas.cell) > 0.7 * walked - 0.5
         if not self._situation.avoidances.broken:
-            clear &= ~self._violations(lines).reshape(POINTS, len(options), -1).any((0, 2))
+            clear &= ~self._violations(lines).any(1).reshape(POINTS, -1).any(0)
         clear[-1] |= arrives and len(options) <= 2
         best = np.flatnonzero(clear)[-1] if clear.any() else min(1, len(options) - 1)
         if arrives and best == len(options) - 1:
@@ -108,6 +108,15 @@ class Route:
             counts = np.transpose([np.bincount(places, column, len(atlas.centres)) for column in true.T])
             mind.working.hazards[key] = counts > 0.3 * np.bincount(places, minlength=len(counts))[:, None]
         return mind.working.hazards[key]
+
+
+def is_maze(situation: Situation, point: Point) -> bool:
+    """Whether these columns range over a floor with walls on it."""
+    return (
+        len(point.columns) == 2
+        and bool(situation.mind.reviewed)
+        and _atlas(situation, point).marks is not None
+    )
 
 
 def _atlas(situation: Situation, point: Point) -> Atlas:

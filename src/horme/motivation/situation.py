@@ -7,8 +7,10 @@ import numpy as np
 from horme.arrays import Array
 from horme.motivation.avoidance import Avoidances
 from horme.motivation.mind import Mind
+from horme.motivation.repertoire import Repertoire
 from horme.motivation.shield import Shield
 from horme.purpose import Scope
+from horme.skills.limb import Limb
 from horme.skills.operators.planner import Planner
 from horme.skills.operators.sensors import number_actions
 
@@ -18,6 +20,7 @@ class Situation:
 
     def __init__(self, mind: Mind, scope: Scope, rng: np.random.Generator, *, learning: bool) -> None:
         self.mind, self.scope, self.rng, self.learning = mind, scope, rng, learning
+        self.repertoire = Repertoire(mind, scope)
         self.step = -1
         self.row: Array = np.empty(0)
         self.previous: Array = np.empty(0)
@@ -25,6 +28,7 @@ class Situation:
         self.surprised = False  # by the latest step
         self._was_sound = True
         self._fork: Planner | None = None
+        self._limb: Limb | None = None
 
     @property
     def remembered(self) -> Array:
@@ -38,6 +42,15 @@ class Situation:
     @cached_property
     def shield(self) -> Shield:
         return Shield(self.mind, self.avoidances)
+
+    @property
+    def limb(self) -> Limb:
+        """For a world in which things have been found."""
+        body, workspace = self.mind.body, self.mind.workspace
+        assert body and workspace
+        if not self._limb or self._limb.workspace is not workspace:
+            self._limb = Limb(self, body, workspace, self.repertoire.loose)
+        return self._limb
 
     @property
     def planner(self) -> Planner | None:

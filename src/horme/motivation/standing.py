@@ -5,8 +5,8 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from horme.arrays import thin
+from horme.motivation.aims import wanted
 from horme.motivation.mind import Mind, Stream
-from horme.motivation.review import wanted
 from horme.purpose import Desire, Scope
 
 FREE_PLAY = 30_000  # steps, when neither a desire nor a budget says when to stop

@@ -5,35 +5,50 @@ from dataclasses import replace
 import numpy as np
 
 from horme.arrays import Array, tame, thin
+from horme.motivation.aims import is_lasting
 from horme.motivation.attention import Attention
 from horme.motivation.grounding import Search
+from horme.motivation.handling import Handling
 from horme.motivation.mind import Mind, Stream
 from horme.motivation.plans import HOPELESS, Prospect, blockade, contradiction
-from horme.motivation.review import is_lasting
-from horme.motivation.routes import Route
+from horme.motivation.repertoire import Repertoire
+from horme.motivation.routes import Route, is_maze
 from horme.motivation.situation import Situation
 from horme.motivation.tracking import Tracker
 from horme.purpose import Condition
-from horme.skills.control import Control
+from horme.skills.body import STIR, Body
+from horme.skills.control import Control, Lent
 from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand
 
 SETTLE, UNSETTLE = 0.7, 0.9  # distances from a goal, in tolerances
 
+Skill = Control | Lent | Hand | Handling
+
 
 class Steering:
-    """A skill, and the goal to give it. A point is grounded again whenever its parameters change."""
+    """A skill, and the goal to give it. A point is grounded again whenever its parameters change.
+
+    `body` has the ranges within which to look for the point, if they are not those seen so far.
+    """
 
     def __init__(
-        self, situation: Situation, tracker: Tracker, skill: Control | Hand, goals: Point | Margin
+        self,
+        situation: Situation,
+        tracker: Tracker,
+        skill: Skill,
+        goals: Point | Margin,
+        body: Body | None = None,
     ) -> None:
         self._situation, self._tracker, self.skill = situation, tracker, skill
-        self._condition = tracker.desire.stages[tracker.stage]
+        self._condition, self.stride = tracker.desire.stages[tracker.stage], skill.stride
+        self._body = body or situation.mind.body
         self.point = goals if isinstance(goals, Point) else None
         self._goal = goals.pack(tracker.variables) if isinstance(goals, Margin) else np.empty(0)
         self._trouble: str | None = None
         self._route: Route | None = None
-        self._parameters: object = None
+        self._grounded: tuple[Array, tuple[int, ...]] | None = None  # the row, and the binding avoidances
+        self._waypoint = -1, self._goal  # with the step for which it was found
         self._action: Array | None = None
         self._still: Array | None = None  # where the hand keeps still
 
@@ -41,9 +56,13 @@ class Steering:
     def goal(self) -> Array:
         """The skill's goal for this step."""
         self._ground()
-        if self._route and self.point and self._route.blockers():
-            return self._situation.row[self.point.columns]
-        return self._route.waypoint() if self._route else self._goal
+        situation, route = self._situation, self._route
+        if not route or not self.point:
+            return self._goal
+        if self._waypoint[0] != situation.step:
+            waypoint = situation.row[self.point.columns] if route.blockers() else route.waypoint()
+            self._waypoint = situation.step, waypoint
+        return self._waypoint[1]
 
     def act(self, *, eager: bool = False) -> Array:
         situation, goal = self._situation, self.goal
@@ -58,16 +77,11 @@ class Steering:
     def prospect(self) -> Prospect:
         if self.obstacle():
             return HOPELESS
-        situation, tracker = self._situation, self._tracker
-        practised = situation.scope.desires.get(tracker.desire.name, tracker.desire)
-        record = situation.mind.records.get(practised.key)
-        chance = max(record.competence, 0.1) if record and record.count else 0.5
-        arrival = situation.row.copy()
+        situation, arrival = self._situation, self._situation.row.copy()
         if self.point:
             arrival[self.point.columns] = self._goal
-        utility = tracker.desire.utility.value(arrival[None], situation.row[None], tracker.variables)[0]
         steps = self.skill.steps(situation.row, situation.previous, self._goal)
-        return Prospect(chance, steps, float(tame(utility)))
+        return prospect(situation, self._tracker, arrival, steps)
 
     def obstacle(self) -> str | None:
         self._ground()
@@ -76,33 +90,45 @@ class Steering:
         return self._trouble
 
     def _ground(self) -> None:
-        situation, point, condition = self._situation, self.point, self._condition
-        if not point:
+        situation, point, body = self._situation, self.point, self._body
+        if not point or not body:
             return
-        row, avoidances, mind = situation.row, situation.avoidances, situation.mind
-        assert mind.body
+        row, avoidances = situation.row, situation.avoidances
         placed = bool(avoidances.binding and avoidances.columns & set(point.columns))
-        read = {*condition.columns, *(avoidances.columns if placed else ())} - set(point.columns)
-        if self._parameters == (parameters := (row[sorted(read)].tobytes(), avoidances.binding)):
-            return
-        self._parameters, self._trouble = parameters, None
-        free = Search(condition, self._tracker.variables, point.columns, mind.body, mind.layout)
+        if self._grounded and self._grounded[1] == avoidances.binding:
+            read = list(
+                {*self._condition.columns, *(avoidances.columns if placed else ())} - set(point.columns)
+            )
+            if (np.abs(row - self._grounded[0])[read] <= STIR * body.spread[read]).all():
+                return
+        self._grounded, self._waypoint = (row, avoidances.binding), (-1, self._goal)
+        self._goal, self._trouble = self._find(point, body, placed)
+        sensed = avoidances.binding and situation.mind.layout.discrete[list(avoidances.columns)].any()
+        # A learned skill knows its own way round walls; the hand does not.
+        is_far = isinstance(self.skill, Hand) and is_maze(situation, point)
+        self._route = Route(situation, point, self._goal, is_far) if placed or sensed or is_far else None
+
+    def _find(self, point: Point, body: Body, placed: bool) -> tuple[Array, str | None]:
+        """The goal, and why it does not meet the condition if it does not. `placed` avoidances bear on it."""
+        row, avoidances = self._situation.row, self._situation.avoidances
+        free = Search(
+            self._condition, self._tracker.variables, point.columns, body, self._situation.mind.layout
+        )
         search = (
             replace(free, forbidden=lambda rows: avoidances.margins(rows, rows).max(1)) if placed else free
         )
-        self._goal, feasible = search.ground(row, point.landmarks, point.tolerance)
-        if not feasible:
-            self._trouble = "no state that meets it is near any that the robot has been in"
-            goal, feasible = (
-                free.ground(row, point.landmarks, point.tolerance) if placed else (self._goal, False)
+        goal, tolerance, feasible = search.ground(row, point.landmarks, point.tolerance)
+        if isinstance(self.skill, Handling):
+            self.skill.tolerance = tolerance.min()
+        if feasible:
+            return goal, None
+        there = row.copy()
+        there[point.columns], _, feasible = free.ground(row, point.landmarks, point.tolerance)
+        if feasible:
+            return goal, contradiction(
+                avoidances.to_blame(avoidances.margins(there[None], there[None])[0] > 0)
             )
-            if feasible:
-                there = row.copy()
-                there[point.columns] = goal
-                broken = avoidances.margins(there[None], there[None])[0] > 0
-                self._trouble = contradiction(avoidances.to_blame(broken))
-        sensed = avoidances.binding and mind.layout.discrete[list(avoidances.columns)].any()
-        self._route = Route(situation, point, self._goal) if placed or sensed else None
+        return goal, "no state that meets it is near any that the robot has been in"
 
     def _leave_alone(self) -> Array | None:
         """A thing that is well placed stays so if the hand keeps still, and keeps its grip."""
@@ -119,36 +145,60 @@ class Steering:
         return (hand.act(row, situation.previous, self._still) + hand.spare(self._action)).clip(-1, 1)
 
 
+def prospect(situation: Situation, tracker: Tracker, arrival: Array, steps: float) -> Prospect:
+    practised = situation.scope.desires.get(tracker.desire.name, tracker.desire)
+    record = situation.mind.records.get(practised.key)
+    chance = max(record.competence, 0.1) if record and record.count else 0.5
+    utility = tracker.desire.utility.value(arrival[None], situation.row[None], tracker.variables)[0]
+    return Prospect(chance, steps, float(tame(utility)))
+
+
 def steering(situation: Situation, tracker: Tracker) -> Steering | None:
-    """The best way that the robot has to meet a desire's present stage, practised or not."""
-    condition = tracker.desire.stages[tracker.stage]
-    found = _skill_for(situation.mind, condition, tracker.variables, is_lasting(tracker.desire, condition))
-    return Steering(situation, tracker, *found) if found else None
+    """The best single skill that the robot has for a desire's present stage, practised or not."""
+    condition, body = tracker.desire.stages[tracker.stage], situation.mind.body
+    lasting = is_lasting(tracker.desire, condition)
+    if not body or not (
+        found := _skill_for(situation.repertoire, body, condition, tracker.variables, lasting)
+    ):
+        return None
+    return Steering(situation, tracker, found[0], as_read(found[1], situation, tracker))
+
+
+def as_read(goals: Point | Margin, situation: Situation, tracker: Tracker) -> Point | Margin:
+    """The same goals, in whichever copies of their columns the desire's present stage reads."""
+    if not isinstance(goals, Point) or not (body := situation.mind.body):
+        return goals
+    copies = {body.original[column]: column for column in tracker.desire.stages[tracker.stage].columns}
+    return replace(goals, columns=np.array([copies.get(body.original[c], c) for c in goals.columns]))
 
 
 def _skill_for(
-    mind: Mind, condition: Condition, variables: dict[str, Array], lasting: bool
-) -> tuple[Control | Hand, Point | Margin] | None:
-    if not (body := mind.body):
-        return None
-    affected = {column for column in condition.columns if body.affected[column]}
+    repertoire: Repertoire, body: Body, condition: Condition, variables: dict[str, Array], lasting: bool
+) -> tuple[Skill, Point | Margin] | None:
+    mind = repertoire.mind
+    affected = {body.original[column] for column in condition.columns if body.affected[column]}
 
-    def fitness(skill: Control) -> tuple[int, ...]:
-        columns = set(skill.goals.columns) if isinstance(skill.goals, Point) else set()
-        return len(columns & affected), skill.lasting == lasting, -len(columns), skill.lessons
+    def fitness(skill: Control | Lent) -> tuple[int, ...]:
+        columns = set(body.original[skill.goals.columns]) if isinstance(skill.goals, Point) else set()
+        is_apt = isinstance(skill, Control) and skill.lasting == lasting
+        return len(columns & affected), is_apt, -len(columns), skill.lessons
 
-    focus = mind.focus(condition.expanded, lasting)
-    if focus and focus.skill and focus.skill.lessons:
-        return focus.skill, focus.skill.goals
+    if (practised := repertoire.skill(mind.focus(condition.expanded, lasting))) and practised.lessons:
+        return practised, practised.goals
 
-    skills = [skill for skill in mind.skills if skill.lessons]
+    things = repertoire.touched(condition.columns)
+    skills: list[Control | Lent] = [skill for skill in mind.skills if skill.lessons]
+    skills += filter(None, map(repertoire.learned, things))
+    affected |= {
+        column for thing in things if repertoire.learned(thing) for column in repertoire.things[thing]
+    }
     best = max(skills, key=fitness, default=None)
     covered = fitness(best)[0] if best else 0
     if not covered or covered < len(affected):
         for skill in skills:
             if isinstance(skill.goals, Margin) and _agrees(mind, skill.goals, condition, variables):
                 return skill, skill.goals
-        if affected and not covered and body.driven[list(affected)].all():
+        if affected and not covered and body.driven[list(affected)].all() and len(mind.experience):
             columns = np.array(sorted(affected))
             attention = Attention(mind.layout, body, mind.experience, mind.rng(Stream.PLAN))
             return Hand(body, columns), attention.free_point(columns, None)

@@ -1,6 +1,6 @@
 """The purpose file and its expression language."""
 
-from horme.purpose.desire import Choice, Desire, Like, Range, Variable
+from horme.purpose.desire import Choice, Desire, Like, Own, Range, Variable
 from horme.purpose.errors import PurposeError
 from horme.purpose.expression import Condition, Expression
 from horme.purpose.file import Purpose, parse_purpose, read_purpose
@@ -12,6 +12,7 @@ __all__ = [
     "Desire",
     "Expression",
     "Like",
+    "Own",
     "Purpose",
     "PurposeError",
     "Range",

@@ -116,3 +116,11 @@ class Desire:
             else variable.draw(rng, remembered)
             for name, variable in self.variables.items()
         }
+
+
+class Own(Desire):
+    """A mission that the robot has set itself. It stays the same one when its tolerance changes."""
+
+    @cached_property
+    def key(self) -> str:
+        return f"own {list(self.stages[0].columns)}"

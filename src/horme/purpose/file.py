@@ -24,6 +24,7 @@ class Purpose:
         name: the file's name, for messages.
         folder: the absolute folder that `file.py:Class` is relative to.
         arbitration: weighted, hierarchy or softmax.
+        drives: the weights that it gives to drives.
         domains: the names under `domains`.
     """
 
@@ -34,6 +35,7 @@ class Purpose:
         self.name = document.name
         self.folder = folder.absolute()
         self.arbitration = self._spec.arbitration
+        self.drives = self._spec.drives
         self.domains = tuple(self._spec.domains)
 
     def where(self, *keys: str | int) -> str:
@@ -65,17 +67,21 @@ class Purpose:
             json.dumps(setting, default=lambda _: None, skipkeys=True),
         )
 
+    def pick(self, domain: str | None) -> str | None:
+        """The domain that is meant, where None is the top level."""
+        if domain is None:
+            return None if "env" in self._spec.top.world or not self.domains else self.domains[0]
+        if domain not in self.domains:
+            raise PurposeError(
+                self.where("domains"), f"unknown domain {quoted(domain)}. {nearest(domain, self.domains)}"
+            )
+        return domain
+
     def _domain(self, name: str | None) -> DomainSpec:
         """A domain laid over the top level."""
         top = self._spec.top
-        if name is None:
-            if "env" in top.world or not self.domains:
-                return top
-            name = self.domains[0]
-        if name not in self.domains:
-            raise PurposeError(
-                self.where("domains"), f"unknown domain {quoted(name)}. {nearest(name, self.domains)}"
-            )
+        if (name := self.pick(name)) is None:
+            return top
         own = self._spec.domains[name]
         # Settings written for one world would be wrong for another.
         elsewhere = "env" in top.world and own.world.get("env", top.world["env"]) != top.world["env"]

@@ -19,7 +19,8 @@ from horme.purpose.terms import number
 _ROLES: dict[str, Role] = {"missions": "mission", "needs": "need", "avoid": "avoid"}
 _ARBITRATIONS = ("weighted", "hierarchy", "softmax")
 _DOMAIN_KEYS = ("env", "args", "wrappers", "episode_steps", "features", "kinds")
-_TOP_KEYS = (*_DOMAIN_KEYS, *_ROLES, "domains", "arbitration")
+_TOP_KEYS = (*_DOMAIN_KEYS, *_ROLES, "domains", "arbitration", "drives")
+_SWITCHES = {"off": 0.0, "false": 0.0, "no": 0.0, "on": 1.0, "true": 1.0, "yes": 1.0}
 _DESIRE_KEYS = ("goal", "hold", "utility", "priority", "when", "trigger", "for_any")
 
 
@@ -72,6 +73,7 @@ class PurposeSpec:
     domains: dict[str, DomainSpec]
     desires: dict[str, DesireSpec]
     arbitration: str
+    drives: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -182,7 +184,21 @@ def read_spec(document: Document) -> PurposeSpec:
         {name: _domain(entry.fields(_DOMAIN_KEYS)) for name, entry in domains.items()},
         dict(_desires(fields)),
         _arbitration(fields["arbitration"]) if "arbitration" in fields else _ARBITRATIONS[0],
+        {name: _weight(entry) for name, entry in fields["drives"].fields().items()}
+        if "drives" in fields
+        else {},
     )
+
+
+def _weight(entry: _Entry) -> float:
+    word = str(entry.value).lower()
+    try:
+        weight = _SWITCHES[word] if word in _SWITCHES else float(word)
+    except ValueError:
+        weight = -1
+    if not 0 <= weight <= 1e6:
+        raise entry.expected("a weight from 0 to 1,000,000, or 'off'")
+    return weight
 
 
 def _arbitration(entry: _Entry) -> str:

@@ -1,7 +1,7 @@
 """A purpose bound to one world's layout: its features and desires compiled, and new goals on demand."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,11 +11,12 @@ import numpy as np
 from horme.arrays import Array
 from horme.errors import nearest
 from horme.purpose import operations, terms
+from horme.purpose.clauses import Junction, take_apart
 from horme.purpose.compiler import compile_term, compile_value
-from horme.purpose.desire import Choice, Desire, Like, Range, Variable, WholeRange
+from horme.purpose.desire import Choice, Desire, Like, Own, Range, Variable, WholeRange
 from horme.purpose.errors import ExpressionError, PurposeError, located, quoted
 from horme.purpose.expression import Condition, Expression, fits
-from horme.purpose.names import Items, Names, Value, is_name
+from horme.purpose.names import Branch, Items, Names, Value, is_name
 from horme.purpose.schema import DesireSpec, KindSpec, Source, VariableSpec
 from horme.purpose.terms import Shape, Term
 from horme.world.layout import Layout
@@ -36,13 +37,14 @@ class Scope:
     ) -> None:
         self.layout = layout
         self._negations: dict[str, Condition] = {}
+        self._clauses: dict[str, Junction | Condition] = {}
+        self._own: dict[tuple[int, ...], Own] = {}
         self._names = Names(layout.leaves, layout.skipped)
         for name, source in features.items():
             with located(source.where):
                 self._names.define(name, partial(self._feature, source))
-        self._define_kinds(kinds)
-        for name in kinds:
-            self._names.find(name)
+        # For each kind, inner ones too, the columns of each of its members.
+        self.kinds = {name: self._members(name) for name in self._define_kinds(kinds)}
         self.features = {name: self._expression(source) for name, source in features.items()}
         compiled = [self._desire(name, spec) for name, spec in desires.items()]
         setting += " ".join(sorted(desire.key for desire in compiled if desire.role == "avoid"))
@@ -76,17 +78,68 @@ class Scope:
             self._negations[text] = self.condition(text, condition.variables)
         return self._negations[text]
 
+    def clauses(self, condition: Condition) -> Junction | Condition:
+        if (text := condition.expanded) not in self._clauses:
+            self._clauses[text] = take_apart(
+                condition, lambda part: self.condition(part, condition.variables)
+            )
+        return self._clauses[text]
+
+    def name(self, columns: Sequence[int]) -> str:
+        """What the user calls some columns."""
+        wholes = {name: feature.columns for name, feature in self.features.items()}
+        wholes |= {leaf.name: tuple(range(leaf.start, leaf.columns.stop)) for leaf in self.layout.leaves}
+        named = (name for name, whole in wholes.items() if set(whole) == set(columns))
+        return next(named, ", ".join(self.layout.names[column] for column in columns))
+
+    def own_mission(self, name: str, columns: Sequence[int], near: Array) -> Own:
+        """To bring some columns within `near` of any values that they have had."""
+        if (key := tuple(columns)) not in self._own:
+            self._own[key] = self._own_mission(name, columns)
+        mission = self._own[key]
+        return replace(mission, variables=mission.variables | {"_near": Choice(near[None])})
+
+    def _own_mission(self, name: str, columns: Sequence[int]) -> Own:
+        items = [
+            f"feature({leaf.name!r}){self.layout.names[column].removeprefix(leaf.name)}"
+            for column in columns
+            for leaf in self.layout.leaves
+            if leaf.start <= column < leaf.columns.stop
+        ]
+        text, where = f"[{', '.join(items)}]", "a goal of the robot's own"
+        variables: dict[str, Variable] = {"_goal": Like(self._expression(Source(text, where)))}
+        goal = self.condition(
+            f"norm(({text} - _goal) / _near) < 1", dict.fromkeys(("_goal", "_near"), (len(columns),))
+        )
+        one = self._expression(Source("1", where))
+        return Own(f"place {name}", "mission", (goal,), 1, one, one, None, None, variables)
+
     def _feature(self, source: Source) -> Term:
         with located(source.where):
             return compile_term(source.text, self._names).as_group()
 
-    def _define_kinds(self, kinds: Mapping[str, KindSpec]) -> None:
+    def _define_kinds(self, kinds: Mapping[str, KindSpec]) -> list[str]:
+        defined = list(kinds)
         for name, kind in kinds.items():
             with located(kind.where):
                 self._names.define(name, partial(self._kind, name, kind))
-            self._define_kinds(kind.inner)
+            defined += self._define_kinds(kind.inner)
             if not kind.inner:
                 self._names.innermost_kinds.append(name)
+        return defined
+
+    def _members(self, name: str) -> list[set[int]]:
+        def columns(value: Value) -> set[int]:
+            if isinstance(value, Branch):
+                inside = (leaf for leaf in self.layout.leaves if leaf.name.startswith(f"{value.text}."))
+                return {column for leaf in inside for column in range(leaf.start, leaf.columns.stop)}
+            if isinstance(value, Items):
+                return set().union(*map(columns, value.members))
+            return value.all_reads() if isinstance(value, Term) else set()
+
+        kind = self._names.find(name)
+        assert isinstance(kind, Items)
+        return [columns(member) for member in kind.members]
 
     def _kind(self, name: str, kind: KindSpec) -> Items:
         members: list[Value] = []

@@ -28,6 +28,7 @@ class Body:
     effect: Array  # [action size, columns]: that map
     carry: Array  # the share of its last movement that carries on
     copy: Array  # it always equals an earlier column
+    original: Array  # that column, if a neighbour is copied along with it; else its own number
 
     def stride(self, columns: Array) -> int:
         """The steps that these columns need to move by a fifth of their spread: the unit of skill time."""
@@ -65,10 +66,12 @@ def survey(experience: Experience, discrete: Array, earlier: Body | None = None)
     affected = moved.any(0) & (driven | caused | (resting & (glides | discrete)))
     if earlier:
         affected |= earlier.affected  # later experience may show an effect less clearly
+        low, high = np.minimum(low, earlier.low), np.maximum(high, earlier.high)
     affected[-1] = False  # `terminated` is an outcome, not something to steer
 
-    copy = np.ones(len(low), bool)
-    copy[np.unique(thin(rows, SAMPLE), axis=1, return_index=True)[1]] = False
+    _, first, kind = np.unique(thin(rows, SAMPLE), axis=1, return_index=True, return_inverse=True)
+    own, source = np.arange(len(low)), first[kind.ravel()]
+    in_step = np.diff(source) == 1
     return Body(
         low=low,
         high=high,
@@ -81,7 +84,8 @@ def survey(experience: Experience, discrete: Array, earlier: Body | None = None)
         driven=driven,
         effect=effect,
         carry=carry,
-        copy=copy,
+        copy=source != own,
+        original=np.where(np.r_[in_step, False] | np.r_[False, in_step], source, own),
     )
 
 

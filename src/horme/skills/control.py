@@ -1,6 +1,6 @@
 """Goal-conditioned control, learned off-policy from the whole of experience with hindsight goals."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -59,9 +59,12 @@ class Control:
             np.log1p(-np.clip(to_come * (1 - DISCOUNT) / each, 0.04, 0.98)) / np.log(DISCOUNT)
         )
 
-    def calibrate(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
-        """Scale the inputs to the experience so far, without changing what the networks compute."""
-        index, _, goals = self._pick(experience, rng, 4096)
+    def calibrate(self, experience: Experience, body: Body, rng: np.random.Generator, ignored: Array) -> None:
+        """Scale the inputs to the experience so far, without changing what the networks compute.
+
+        `ignored` marks the columns that have nothing to do with the goals.
+        """
+        index, _, goals = self._pick(experience, self.goals, rng, 4096)
         rows, previous = experience.rows[index], experience.before(index)
         vectors, others, _ = self.goals.relate(rows, previous, goals)
         x = np.concatenate([rows, *vectors, *others], -1)
@@ -70,7 +73,7 @@ class Control:
         spread[:size] = np.maximum(spread[:size], body.spread / 2)
         gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(mean))
         gain[: size + sum(vector.shape[1] for vector in vectors)] *= FAINT
-        gain[:size] *= ~body.copy
+        gain[:size] *= ~body.copy & ~ignored
         if isinstance(self.goals, Point):
             gain[:size] *= body.changes
         gain[size - 1] = 0  # `terminated`: no action follows it
@@ -85,20 +88,25 @@ class Control:
                 rng, *(len(part[0]) for part in self._inputs(rows[:1], previous[:1], goals[:1]))
             )
 
-    def study(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
-        """Take one lesson from replayed experience."""
+    def study(
+        self, experience: Experience, body: Body, rng: np.random.Generator, order: Array | None = None
+    ) -> None:
+        """Take one lesson from replayed experience, with its columns in another `order` if one is given."""
         from horme.skills.training import train
 
-        replay = self._replay(experience, body, rng, ROUNDS * 2 * BATCH)
+        replay = self._replay(experience, body, rng, order)
         self.nets = train(self.nets, replay, ROUNDS, self.actions.choices)
         self.lessons += 1
 
     def _replay(
-        self, experience: Experience, body: Body, rng: np.random.Generator, count: int
+        self, experience: Experience, body: Body, rng: np.random.Generator, order: Array | None
     ) -> tuple[Any, ...]:
-        index, end, goals = self._pick(experience, rng, count)
-        previous = rows = experience.rows.take(index, 0)
-        before_end = after = experience.rows.take(end, 0)
+        seen = self.goals if order is None else Lent(self, order).goals
+        index, end, goals = self._pick(experience, seen, rng, ROUNDS * 2 * BATCH)
+        rows, after = experience.rows.take(index, 0), experience.rows.take(end, 0)
+        if order is not None:
+            rows, after = rows[:, order], after[:, order]
+        previous, before_end = rows, after
         if isinstance(self.goals, Margin):  # only a condition can look back a step
             previous, before_end = experience.before(index), experience.before(end)
         # Over one stride, the mean action has much the same effect as the actions themselves.
@@ -119,13 +127,12 @@ class Control:
         )
 
     def _pick(
-        self, experience: Experience, rng: np.random.Generator, count: int
+        self, experience: Experience, goals: Point | Margin, rng: np.random.Generator, count: int
     ) -> tuple[Array, Array, Array]:
         """Entries to replay, the entries one stride later, and a goal for each."""
         index = np.sort(rng.integers(len(experience) - 1, size=2 * count))
         last = experience.last(index)
         weight = (index < last).astype(float)
-        goals = self.goals
         if isinstance(goals, Point) and len(goals.hand):
             # Most of the time the thing lies still, and those steps teach little.
             now = gather(experience.rows, index, goals.columns)
@@ -185,3 +192,33 @@ class Control:
             zeros = [[np.zeros_like(array) for array in layer] for layer in net]
             nets[f"{name}_moments"] = [np.zeros((), np.int32), zeros, zeros]
         return nets
+
+
+@dataclass(frozen=True)
+class Lent:
+    """A thing's skill at work on another of its kind. In `order`, their columns have changed places."""
+
+    skill: Control
+    order: Array
+
+    @cached_property
+    def goals(self) -> Point:
+        assert isinstance(self.skill.goals, Point)
+        return replace(self.skill.goals, columns=self.order[self.skill.goals.columns])
+
+    @property
+    def stride(self) -> int:
+        return self.skill.stride
+
+    @property
+    def lessons(self) -> int:
+        return self.skill.lessons
+
+    def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
+        return self.skill.act(row[self.order], previous[self.order], goal, eager=eager)
+
+    def steps(self, row: Array, previous: Array, goal: Array) -> float:
+        return self.skill.steps(row[self.order], previous[self.order], goal)
+
+    def study(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
+        self.skill.study(experience, body, rng, self.order)

@@ -43,6 +43,12 @@ class Point:
     landmarks: Array  # [n, columns]: values that were reached, one for each neighbourhood
     visits: Array  # [n]: how often each neighbourhood was
 
+    @classmethod
+    def plain(cls, columns: Array, tolerance: Array, landmarks: Array) -> "Point":
+        """Goals for a skill that learns nothing from them."""
+        nothing, visits = np.empty(0, int), np.ones(len(landmarks))
+        return cls(columns, tolerance, tolerance, nothing, nothing, 0.0, 1.0, landmarks, landmarks, visits)
+
     def miss(self, values: Array, goals: Array) -> Array:
         return norm((goals - values) / self.tolerance)
 

@@ -8,6 +8,7 @@ import numpy as np
 from horme.arrays import Array, norm, thin
 from horme.memory.experience import Experience
 from horme.skills.body import SAMPLE, Body
+from horme.world.layout import Layout
 
 PRIOR_TOUCHES = 3  # the weight of the guess made before any touch
 
@@ -33,18 +34,30 @@ class Hand:
         """[columns, action size]: the action that moves the hand by one unit along each axis."""
         return np.linalg.pinv(self.body.effect[:, self.columns], rcond=0.05)
 
+    @cached_property
+    def momentum(self) -> float:
+        return float(self.body.carry[self.columns].max())
+
     def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
         """The action that takes the hand towards `goal`, braking in time if it has momentum."""
+        return self.wanted(row, previous, goal).clip(-1, 1)
+
+    def wanted(self, row: Array, previous: Array, goal: Array) -> Array:
+        """That action, as it would be if actions had no bounds."""
         here, carry = row[self.columns], self.body.carry[self.columns]
-        move = (1 - 0.85 * carry) * (goal - here) - carry * (here - previous[self.columns])
-        return np.clip(move @ self.inverse, -1, 1)
+        speed = (1 - 0.85 * carry) * (goal - here)
+        if self.momentum > 0.9:
+            braking = np.sqrt(norm(goal - here) / np.abs(self.inverse).max())
+            speed *= min(braking / (norm(speed) + 1e-300), 1)
+        return (speed - carry * (here - previous[self.columns])) @ self.inverse
 
     def steps(self, row: Array, previous: Array, goal: Array) -> float:
         return 1 + 2 * self.stride * float(norm(goal - row[self.columns])) / self.length
 
     def spare(self, action: Array) -> Array:
         """The part of an action that leaves the hand where it is, such as closing a gripper."""
-        return action - action @ self.body.effect[:, self.columns] @ self.inverse
+        spare = action - action @ self.body.effect[:, self.columns] @ self.inverse
+        return spare * (np.abs(spare) > 0.12)  # less than that is the model's error
 
 
 @dataclass(frozen=True)
@@ -63,7 +76,7 @@ def is_move(change: Array, length: float) -> Array:
     return norm(change) > length / 25
 
 
-def find_thing(columns: Array, body: Body, experience: Experience) -> Thing | None:
+def find_thing(columns: Array, body: Body, experience: Experience, layout: Layout) -> Thing | None:
     """Pair each column with the driven column that is near it, and moves with it, whenever it moves."""
     from scipy.optimize import linear_sum_assignment
 
@@ -81,7 +94,7 @@ def find_thing(columns: Array, body: Body, experience: Experience) -> Thing | No
 
     # Before any touch, the best guess is the column whose values lie closest, and then the order in the row.
     prior = squared_gaps(rows[np.unique(experience.first(steps))]).mean(0) + body.spread[driven] ** 2 / 4
-    in_order = 0.3 * (np.arange(len(columns))[:, None] == np.arange(len(driven)))
+    in_order = _in_order(columns, driven, np.log(prior), layout)
     guess = Thing(columns, driven[linear_sum_assignment(np.log(prior) - in_order)[1]])
 
     touches = steps[guess.moved(rows[steps], rows[steps + 1], Hand(body, guess.hand).length)]
@@ -92,7 +105,19 @@ def find_thing(columns: Array, body: Body, experience: Experience) -> Thing | No
     moves /= np.linalg.norm(moves, axis=0) + 1e-9
     together = moves[:, columns].T @ moves[:, driven]
     evidence = np.log(at_touch + body.pace[driven] ** 2) - 4 * together
-    cost = (count * evidence + PRIOR_TOUCHES * (np.log(prior) - in_order)) / (count + PRIOR_TOUCHES)
+    cost = (count * evidence + PRIOR_TOUCHES * np.log(prior)) / (count + PRIOR_TOUCHES) - in_order
     axes, chosen = linear_sum_assignment(cost)
     within_reach = np.sqrt(at_touch[axes, chosen]) < (2 if count > 30 else 10) * body.spread[driven[chosen]]
     return Thing(columns, driven[chosen]) if within_reach.all() else None
+
+
+def _in_order(columns: Array, driven: Array, cost: Array, layout: Layout) -> Array:
+    """[columns, driven]: a head start for pairing a run of columns with the likeliest driven run."""
+    size, bonus = len(columns), np.zeros_like(cost)
+    axes = np.arange(size)
+    starts = [i for i in range(len(driven) - size + 1) if driven[i + size - 1] - driven[i] == size - 1]
+    keys = [leaf.start for leaf in layout.leaves]
+    whole = [i for i in starts if not np.isin(driven[i + 1 : i + size], keys).any()]
+    if size > 1 and starts and (np.diff(columns) == 1).all():
+        bonus[axes, axes + min(whole or starts, key=lambda start: cost[axes, axes + start].sum())] = 3
+    return bonus

@@ -1,0 +1,60 @@
+"""The missions that practice serves: the user's, and those that the robot sets itself."""
+
+import numpy as np
+
+from horme.motivation.repertoire import Repertoire
+from horme.purpose import Condition, Desire, Own, Scope
+
+
+def wanted(scope: Scope) -> list[Desire]:
+    """The user's desires that the robot should bring about."""
+    return [desire for desire in scope.desires.values() if desire.is_sought]
+
+
+def is_lasting(desire: Desire, stage: Condition) -> bool:
+    return desire.hold is None and stage is desire.stages[-1]
+
+
+def missions(repertoire: Repertoire) -> list[Desire]:
+    return [*wanted(repertoire.scope), *own_missions(repertoire)]
+
+
+def own_missions(repertoire: Repertoire) -> list[Own]:
+    """In free play, to place whatever can be moved; under a purpose, each thing that is one of several."""
+    if not repertoire.mind.body:
+        return []
+    loose = repertoire.loose()
+    if not (desires := wanted(repertoire.scope)):
+        groups = [*_playthings(repertoire), *(repertoire.things[anchor].tolist() for anchor in loose)]
+    else:
+        stages = (repertoire.touched(stage.columns) for desire in desires for stage in desire.stages)
+        several = (things for touched in stages if len(things := [t for t in touched if t in loose]) > 1)
+        groups = [
+            repertoire.things[thing].tolist() for thing in sorted({t for each in several for t in each})
+        ]
+    return [own_mission(repertoire, sorted(columns)) for columns in groups]
+
+
+def own_mission(repertoire: Repertoire, columns: list[int]) -> Own:
+    mind, things = repertoire.mind, repertoire.touched(tuple(columns))
+    assert mind.body
+    near = np.where(mind.layout.discrete[columns], 0.5, np.maximum(mind.body.spread[columns] / 4, 1e-9))
+    if things and mind.workspace:
+        return repertoire.scope.own_mission(
+            repertoire.name(things[0]), columns, np.full(len(near), mind.workspace.size)
+        )
+    return repertoire.scope.own_mission(repertoire.scope.name(columns), columns, near)
+
+
+def _playthings(repertoire: Repertoire) -> list[list[int]]:
+    """The hand, and what else the robot affects in each named feature or, with none, in each key."""
+    scope, body, workspace = repertoire.scope, repertoire.mind.body, repertoire.mind.workspace
+    assert body
+    groups = [feature.columns for feature in scope.features.values()]
+    groups = groups or [tuple(range(leaf.start, leaf.columns.stop)) for leaf in scope.layout.leaves[:-1]]
+    taken = {*workspace.hand, *workspace.positions.flat, *workspace.switches} if workspace else set()
+    found = [tuple(workspace.hand.tolist())] if workspace else []
+    for columns in (body.original[list(group)] for group in groups):
+        if taken.isdisjoint(columns) and body.affected[columns].any():
+            found.append(tuple(np.unique(columns[body.affected[columns]]).tolist()))
+    return [list(columns) for columns in dict.fromkeys(found)]

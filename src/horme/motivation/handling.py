@@ -1,0 +1,157 @@
+"""The quick ways to set a part: carry or push a thing, work a switch, or take the hand somewhere."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from horme.arrays import Array, norm
+from horme.motivation.repertoire import Part
+from horme.motivation.situation import Situation
+from horme.skills.effects import Effect, Manoeuvre
+from horme.skills.limb import Actions
+
+PLACED = 0.3  # the distance from its goal at which a thing is no longer pushed, in tolerances
+
+
+class Handling:
+    """A skill for one episode, made of effects.
+
+    `is_content` says whether the part will do where it is. `anew` lets go first of whatever is held.
+    """
+
+    def __init__(
+        self, situation: Situation, part: Part, is_content: Callable[[], bool] = bool, *, anew: bool = False
+    ) -> None:
+        self._situation, self._part, self._limb = situation, part, situation.limb
+        self._is_content = is_content
+        self.stride = self._limb.hand.stride
+        self.tolerance = self._limb.workspace.size / 2
+        self.arrived = False  # it has done what it can, and is keeping things as they are
+        self._goal: Array = np.empty(0)
+        self._grabs = 0
+        self._moves = self._run(anew)
+
+    def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
+        self._goal = goal
+        return next(self._moves)
+
+    def steps(self, row: Array, previous: Array, goal: Array) -> float:
+        limb, size = self._limb, self._limb.workspace.size
+        if not (effect := self._effect(goal)):
+            return limb.hand.steps(row, previous, goal)
+        anchor = self._part.number if self._part.kind == "thing" else effect.anchor
+        chain = [*((each, each.anchor) for each in missing(self._situation, effect)), (effect, anchor)]
+        strides = [each.strides(float(norm(limb.at(at) - limb.here)) / size) for each, at in chain]
+        way = 0 if effect.kind == "switch" else 2 + 2 * norm(goal - limb.at(anchor)) / limb.hand.length
+        return float(self.stride * (way + (0 if limb.holds(anchor) else sum(strides))))
+
+    def _effect(self, goal: Array) -> Effect | None:
+        repertoire, part = self._situation.repertoire, self._part
+        if part.kind == "switch":
+            return min(repertoire.setters(part.number), key=lambda e: abs(e.value - goal[0]), default=None)
+        return repertoire.handle(part.number) if part.kind == "thing" else None
+
+    def _run(self, anew: bool) -> Actions:
+        limb, ways = self._limb, {"hold": self._carry, "push": self._push, "switch": self._switch}
+        if anew:
+            yield from limb.release()
+        while True:
+            effect, self.arrived, step = self._effect(self._goal), False, self._situation.step
+            if effect:
+                yield from ways[effect.kind](effect)
+            elif self._part.kind == "hand":
+                yield from self._reach()
+            if step == self._situation.step:
+                yield limb.towards(limb.here)
+
+    def _carry(self, effect: Effect) -> Actions:
+        limb, anchor = self._limb, self._part.number
+        yield from self._wait(anchor)
+        if not limb.holds(anchor):
+            # What has just failed is not tried in the very same way.
+            manoeuvre = varied(
+                effect.manoeuvre, self._situation.rng, min(self._grabs, 2) * limb.workspace.size / 10
+            )
+            self._grabs += 1
+            yield from prepare(self._situation, effect)
+            yield from limb.approach(anchor, manoeuvre)
+            yield from limb.engage(anchor, manoeuvre)
+        if (yield from limb.carry(anchor, lambda: self._goal)):
+            goal, self.arrived = self._goal, True
+            while limb.holds(anchor) and norm(self._goal - goal) < limb.workspace.size:
+                yield limb.towards(self._goal + limb.here - limb.at(anchor))
+
+    def _push(self, effect: Effect) -> Actions:
+        anchor = self._part.number
+        yield from self._wait(anchor)
+        yield from prepare(self._situation, effect)
+        yield from self._limb.push(effect, anchor, lambda: self._goal, PLACED * self.tolerance)
+
+    def _switch(self, effect: Effect) -> Actions:
+        if not is_set(self._situation, effect):
+            yield from perform(self._situation, effect)
+        here, self.arrived = self._limb.here, is_set(self._situation, effect)
+        while is_set(self._situation, effect):
+            yield self._limb.towards(here)
+
+    def _reach(self) -> Actions:
+        yield from self._limb.release()
+        yield from self._limb.travel(lambda: self._goal, 0.2)
+        self.arrived = True
+        while True:
+            yield self._limb.towards(self._goal)
+
+    def _wait(self, anchor: int) -> Actions:
+        """Leave a thing alone while it lies where it is wanted."""
+        limb, here = self._limb, self._limb.here
+        while not limb.holds(anchor) and self._is_content():
+            self.arrived = True
+            yield limb.towards(here)
+        self.arrived = False
+
+
+def varied(manoeuvre: Manoeuvre, rng: np.random.Generator, spread: float) -> Manoeuvre:
+    offset = rng.normal(manoeuvre.offset, spread)
+    return Manoeuvre(manoeuvre.side, offset, manoeuvre.before, manoeuvre.after)
+
+
+def is_set(situation: Situation, effect: Effect, row: Array | None = None) -> bool:
+    """Whether a switch is as an effect would leave it."""
+    body, column = situation.mind.body, effect.column
+    assert body
+    span = max(body.high[column] - body.low[column], abs(effect.value - body.home[column]))
+    return bool(abs((situation.row if row is None else row)[column] - effect.value) < 0.3 * span)
+
+
+def openers(situation: Situation, columns: list[int]) -> list[Effect]:
+    """The surest effect that turns on each of these switches, for those that are off."""
+    body = situation.mind.body
+    assert body
+    found = []
+    for column in columns:
+        setters = situation.repertoire.setters(column)
+        turn_on = [effect for effect in setters if not is_set(situation, effect, body.home)]
+        found += [effect for effect in turn_on[:1] if not is_set(situation, effect)]
+    return found
+
+
+def missing(situation: Situation, effect: Effect) -> list[Effect]:
+    return openers(situation, [column for column in effect.needs if column != effect.column])
+
+
+def prepare(situation: Situation, effect: Effect, under_way: tuple[Effect, ...] = ()) -> Actions:
+    """Set the switches that an effect needs, and those that they need in turn."""
+    for opener in missing(situation, effect):
+        if not any(opener is other for other in under_way):
+            yield from perform(situation, opener, (*under_way, effect))
+
+
+def perform(situation: Situation, effect: Effect, under_way: tuple[Effect, ...] = ()) -> Actions:
+    """Work a switch, and stay a moment for it to act."""
+    limb = situation.limb
+    yield from prepare(situation, effect, under_way)
+    yield from limb.approach(effect.anchor, effect.manoeuvre)
+    yield from limb.engage(effect.anchor, effect.manoeuvre)
+    for _ in range(4 * limb.hand.stride):
+        if not is_set(situation, effect):
+            yield limb.towards(limb.at(effect.anchor) + effect.manoeuvre.offset)

@@ -1,0 +1,199 @@
+"""Trying manoeuvres on things: new ones to discover effects, and known ones to master them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from horme.arrays import Array, norm
+from horme.motivation.handling import is_set, openers, perform, prepare, varied
+from horme.motivation.situation import Situation
+from horme.skills.effects import Effect, Manoeuvre
+from horme.skills.limb import Actions
+from horme.skills.things import is_move
+
+# Lengths are in units of what counts as near.
+MOVED = 0.5
+FAINTEST = 1e-3  # the least change of a sensor that counts as an effect
+MOST_EFFECTS = 12  # for each thing
+
+
+def probe(situation: Situation, anchor: int) -> Actions:
+    """Try something on a thing, perhaps after working a switch, if nothing has moved it yet."""
+    mind, rng = situation.mind, situation.rng
+    assert mind.workspace
+    if not situation.repertoire.handle(anchor):
+        for opener in rng.permutation(np.array(openers(situation, mind.workspace.switches.tolist())))[:2]:
+            if opener.anchor != anchor and rng.random() < 0.7:
+                yield from perform(situation, opener)
+    attempt = Attempt(situation, anchor, _invent(situation, anchor))
+    yield from attempt.run()
+    found = attempt.discover(None)
+    mind.probes[str(anchor)] = [*mind.probes.get(str(anchor), [])[-200:], int(found)]
+
+
+def repeat(situation: Situation, effect: Effect) -> Actions:
+    """Bring an effect about again, varying its manoeuvre the more, the less sure it is."""
+    rng, limb, usual = situation.rng, situation.limb, effect.manoeuvre
+    size, doubt = limb.workspace.size, 1 - effect.proficiency
+    manoeuvre = varied(usual, rng, 0.25 * size * doubt * rng.random())
+    if effect.kind == "push":
+        spare = -usual.before if rng.random() < 0.3 * doubt else usual.before
+        manoeuvre = _shove(situation, manoeuvre.offset, spare)
+    elif (up := limb.workspace.up).any() and not usual.side @ up and rng.random() < 3 / (3 + effect.tries):
+        # From above there is least in the way.
+        manoeuvre = Manoeuvre(up, np.zeros(len(up)), -usual.after, usual.after)
+    yield from prepare(situation, effect)
+    attempt = Attempt(situation, effect.anchor, manoeuvre)
+    yield from attempt.run()
+    attempt.discover(effect)
+    if effect.kind == "switch" and is_set(situation, effect, attempt.start):
+        return
+    if success := attempt.caused(effect):
+        effect.manoeuvre = replace(manoeuvre, offset=0.7 * usual.offset + 0.3 * manoeuvre.offset)
+        if effect.kind == "push":
+            effect.value += (attempt.contact - effect.value) / min(sum(effect.results) + 1, 5)
+    if success or effect.kind == "push" or manoeuvre.side is usual.side:
+        attempt.teach(effect, success)
+
+
+def _invent(situation: Situation, anchor: int) -> Manoeuvre:
+    """What has worked on other things, kin first; or else a grab from above or from a side, or a shove."""
+    mind, rng, limb = situation.mind, situation.rng, situation.limb
+    tries, up = len(mind.probes.get(str(anchor), [])), limb.workspace.up
+    worked = [e for e in mind.effects if e.kind != "push" and e.works and e.anchor != anchor]
+    if (kin := situation.repertoire.effect("hold", anchor)) and kin.anchor != anchor:
+        return kin.manoeuvre
+    if worked and tries >= 2 and rng.random() < 0.2:
+        return worked[rng.integers(len(worked))].manoeuvre
+    if tries % 8 < 2 and up.any():
+        spare = limb.hand.spare(np.full(mind.actions.size, (-1.0) ** tries))
+        return Manoeuvre(up, np.zeros(len(up)), spare, -spare)
+    spare = limb.hand.spare(np.sign(rng.normal(size=mind.actions.size)))
+    offset = rng.normal(0, limb.workspace.size * min(tries / 10, 1) * rng.random() ** 2, len(up))
+    way = rng.random()
+    if way < 0.3:
+        return _shove(situation, offset, spare)
+    side = up if way > 0.4 and up.any() else _shove(situation, offset, spare).side
+    return Manoeuvre(side, offset, spare, spare if rng.random() < 0.15 else -spare)
+
+
+def _shove(situation: Situation, offset: Array, spare: Array) -> Manoeuvre:
+    workspace = situation.limb.workspace
+    side = workspace.flat(situation.rng.normal(size=len(offset)))
+    side /= norm(side)
+    return Manoeuvre(side, offset - workspace.flat(offset) - 0.3 * workspace.size * side, spare, spare)
+
+
+class Attempt:
+    """One manoeuvre, and what came of it."""
+
+    def __init__(self, situation: Situation, anchor: int, manoeuvre: Manoeuvre) -> None:
+        self._situation, self._anchor, self._manoeuvre = situation, anchor, manoeuvre
+        self._limb, self._mind = situation.limb, situation.mind
+        self._workspace = self._limb.workspace
+        self._columns = self._workspace.things[anchor]
+        self._rows = [situation.row]
+        self._began = self._engaged = 0  # places in `_rows`
+
+    @property
+    def start(self) -> Array:
+        return self._rows[self._began]
+
+    @property
+    def contact(self) -> float:
+        """The least distance along the surface from the hand to the thing, while that was moving."""
+        rows = np.array(self._rows[self._began :])
+        moving = is_move(np.diff(rows[:, self._columns], axis=0), self._workspace.size)
+        gaps = (rows[:, self._columns] - rows[:, self._workspace.hand])[1:][moving]
+        nearest = min((norm(self._workspace.flat(gap)) for gap in gaps), default=0)
+        return float(max(nearest, 0.3 * self._workspace.size))
+
+    def run(self) -> Actions:
+        limb, anchor, manoeuvre = self._limb, self._anchor, self._manoeuvre
+        yield from self._watch(limb.approach(anchor, manoeuvre))
+        self._began = len(self._rows) - 1
+        yield from self._watch(limb.engage(anchor, manoeuvre))
+        self._engaged = len(self._rows) - 1
+        yield from self._watch(limb.withdraw(manoeuvre.side))
+
+    def caused(self, effect: Effect) -> bool:
+        rows, size = self._rows, self._workspace.size
+        if effect.kind == "switch":
+            return any(is_set(self._situation, effect, row) for row in (rows[self._engaged], rows[-1]))
+        if effect.kind == "hold":
+            return self._limb.holds(self._anchor) and bool(norm(self._shift(self._engaged)) > 0.8 * size)
+        shift = self._workspace.flat(self._shift(self._began))
+        return bool(-shift @ self._manoeuvre.side > max(MOVED * size, 0.85 * norm(shift)))
+
+    def teach(self, effect: Effect, success: bool) -> None:
+        workspace, stride = self._workspace, self._limb.hand.stride
+        rows = np.array(self._rows[: self._engaged + 1])
+        hand = rows[:, workspace.hand]
+        path = [norm(rows[:, self._columns] - hand), stride * norm(np.diff(hand, axis=0, prepend=hand[:1]))]
+        switches = {e.column: e for e in self._mind.effects if e.kind == "switch"}
+        body = self._mind.body
+        assert body
+        on = [
+            c
+            for c, e in switches.items()
+            if abs(self.start[c] - body.home[c]) > abs(e.value - body.home[c]) / 2 > 0
+        ]
+        effect.note(success, on, np.transpose(path) / workspace.size, stride)
+
+    def discover(self, intended: Effect | None) -> bool:
+        """Make a goal of each effect that is new, or that its own manoeuvre has been failing at."""
+        mind, found = self._mind, False
+        for effect in self._effects():
+            own = [e for e in mind.effects if e.anchor == effect.anchor]
+            twin = next((e for e in own if self._is_same(e, effect)), None)
+            is_poor = twin and twin is not intended and twin.tries >= 5 and twin.proficiency < 0.5
+            if twin and is_poor and self.caused(twin):
+                twin.manoeuvre, twin.results = effect.manoeuvre, [1]
+            elif not twin and len(own) < MOST_EFFECTS:
+                mind.effects.append(effect)
+                self.teach(effect, True)
+                found = True
+                self._renew_probes(effect)
+        return found
+
+    def _renew_probes(self, effect: Effect) -> None:
+        """A new switch may free what would not move, and a new grip may suit the thing's kin."""
+        repertoire = self._situation.repertoire
+        if effect.kind == "switch":
+            things = set(self._workspace.things) - {*repertoire.loose(), self._anchor}
+        else:
+            things = set(repertoire.kin(self._anchor) if effect.kind == "hold" else ())
+        self._mind.probes |= {str(anchor): [] for anchor in sorted(things)}
+
+    def _effects(self) -> list[Effect]:
+        """Everything that the manoeuvre did."""
+        workspace, body, rows = self._workspace, self._mind.body, self._rows
+        assert body
+        hold = Effect("hold", self._anchor, self._manoeuvre, found=self._mind.steps)
+        effects = [hold] if self.caused(hold) else []
+        if not effects and norm(workspace.flat(self._shift(self._began))) > MOVED * workspace.size:
+            effects.append(replace(hold, kind="push", value=self.contact))
+        shifts = norm(rows[-1][workspace.positions] - self.start[workspace.positions])
+        for column in workspace.switches.tolist():
+            was, is_whole = self.start[column], self._mind.layout.discrete[column]
+            value = max((row[column] for row in (rows[-1], rows[self._engaged])), key=lambda v: abs(v - was))
+            least = 0.5 if is_whole else max((body.high - body.low)[column] / 2, FAINTEST)
+            # A sensor that stirs along with a thing may only be telling of that thing.
+            if abs(value - was) > least and (is_whole or shifts.max() < MOVED * workspace.size):
+                effects.append(
+                    Effect("switch", self._anchor, self._manoeuvre, column, float(value), hold.found)
+                )
+        return effects
+
+    def _is_same(self, known: Effect, new: Effect) -> bool:
+        if (known.kind, known.column) != (new.kind, new.column):
+            return False
+        return known.kind != "switch" or is_set(self._situation, known, np.full(len(self.start), new.value))
+
+    def _shift(self, since: int) -> Array:
+        return self._rows[-1][self._columns] - self._rows[since][self._columns]
+
+    def _watch(self, actions: Actions) -> Actions:
+        for action in actions:
+            yield action
+            self._rows.append(self._situation.row)

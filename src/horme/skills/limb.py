@@ -1,0 +1,170 @@
+"""Moves of the hand among things. Each is a generator of actions that reads the present row as it goes."""
+
+from collections.abc import Callable, Generator, Iterator
+from typing import Protocol
+
+import numpy as np
+
+from horme.arrays import Array, norm
+from horme.skills.body import Body
+from horme.skills.effects import Effect, Manoeuvre
+from horme.skills.things import Hand
+from horme.skills.workspace import Workspace
+
+# Lengths are in units of what counts as near, and times in strides.
+CLEARANCE = 2.0
+STANDOFF = 2.0
+SLIP = 0.6
+PATIENCE = 2
+GRIPPING = 3
+
+Target = Callable[[], Array]
+Actions = Iterator[Array]
+
+
+class Senses(Protocol):
+    row: Array
+    previous: Array
+
+
+class Limb:
+    """The hand through one episode. `loose` gives the things that it keeps clear of."""
+
+    def __init__(
+        self, senses: Senses, body: Body, workspace: Workspace, loose: Callable[[], list[int]]
+    ) -> None:
+        self._senses, self.workspace, self._loose = senses, workspace, loose
+        self.hand, self._size, self._up = Hand(body, workspace.hand), workspace.size, workspace.up
+        self._ceiling = max(body.low[workspace.hand] @ self._up, body.high[workspace.hand] @ self._up)
+        self.spare = np.zeros(len(body.effect))
+        self._gripped: tuple[int, Manoeuvre, Array] | None = None  # with the gap from it to the hand
+
+    @property
+    def here(self) -> Array:
+        return self._senses.row[self.workspace.hand]
+
+    def at(self, anchor: int) -> Array:
+        return self._senses.row[self.workspace.things[anchor]]
+
+    def holds(self, anchor: int) -> bool:
+        """Whether the hand has closed on the thing, and it has kept up since."""
+        if not self._gripped or self._gripped[0] != anchor:
+            return False
+        return bool(norm(self.here - self.at(anchor) - self._gripped[2]) < SLIP * self._size)
+
+    def towards(self, target: Array) -> Array:
+        action = self.hand.wanted(self._senses.row, self._senses.previous, target)
+        return (action / max(np.abs(action).max(), 1) + self.spare).clip(-1, 1)
+
+    def go(self, target: Target, near: float) -> Generator[Array, None, bool]:
+        """Straight to a target, until near it or getting no nearer. Returns whether it came near."""
+        best, waited = np.inf, 0
+        while (distance := float(norm(target() - self.here)) / self._size) > near:
+            best, waited = (distance, 0) if distance < best - 0.04 else (best, waited + 1)
+            if waited > PATIENCE * self.hand.stride / (1.1 - self.hand.momentum):
+                return False
+            yield self.towards(target())
+        return True
+
+    def travel(self, target: Target, near: float, around: int | None = None) -> Actions:
+        """To a target over the top of everything or, where there is no up, `around` a thing."""
+        size, up, flat = self._size, self._up, self.workspace.flat
+        if not up.any():
+            if around is not None:
+                yield from self._skirt(target, around)
+            yield from self.go(target, near)
+            return
+        carried = self._gripped[0] if self._gripped else None
+        tops = [float(self.at(anchor) @ up) for anchor in self._loose() if anchor != carried]
+        floor = max([self.workspace.ground, *tops]) + CLEARANCE * size
+
+        def above(point: Array) -> Array:
+            return point + max(min(floor, self._ceiling) - point @ up, 0) * up
+
+        for _ in range(2):
+            if norm(flat(target() - self.here)) < 0.5 * size:
+                break
+            yield from self.go(lambda: above(self.here), 0.5)
+            if (yield from self.go(lambda: above(target()), max(near, 0.3))):
+                break
+            floor += size  # something is in the way
+        yield from self.go(target, near)
+
+    def approach(self, anchor: int, manoeuvre: Manoeuvre) -> Actions:
+        """Let go of what is held, and stand off from a thing."""
+        yield from self.release()
+        self.spare, side = manoeuvre.before, manoeuvre.side
+        aside = manoeuvre.offset - (manoeuvre.offset @ side) * side + STANDOFF * self._size * side
+        yield from self.travel(lambda: self.at(anchor) + aside, 0.25, anchor)
+
+    def engage(self, anchor: int, manoeuvre: Manoeuvre) -> Actions:
+        """Close in, and change the spare actions."""
+        yield from self.go(lambda: self.at(anchor) + manoeuvre.offset, 0.12)
+        yield from self._set_spare(manoeuvre.after, GRIPPING)
+        self._gripped = anchor, manoeuvre, self.here - self.at(anchor)
+
+    def withdraw(self, side: Array) -> Actions:
+        target = self.here + CLEARANCE * self._size * (self._up if self._up.any() else side)
+        yield from self.go(lambda: target, 0.6)
+
+    def release(self) -> Actions:
+        if self._gripped:
+            anchor, manoeuvre, _ = self._gripped
+            is_near, self._gripped = norm(self.here - self.at(anchor)) < 1.5 * self._size, None
+            if is_near:
+                yield from self._set_spare(manoeuvre.before, GRIPPING - 1)
+                yield from self.withdraw(manoeuvre.side)
+
+    def carry(self, anchor: int, goal: Target) -> Generator[Array, None, bool]:
+        """Take a held thing to a goal. Returns whether it is still held."""
+        for action in self.travel(lambda: goal() + self.here - self.at(anchor), 0.1):
+            if not self.holds(anchor):
+                break
+            yield action
+        return self.holds(anchor)
+
+    def push(self, effect: Effect, anchor: int, goal: Target, near: float) -> Actions:
+        """Get behind a thing and push it until it is `near` a goal, or the hand is no longer behind it."""
+        size, flat, radius = self._size, self.workspace.flat, effect.value
+        lift = effect.manoeuvre.offset - flat(effect.manoeuvre.offset)
+
+        def ahead() -> Array:
+            return (way := flat(goal() - self.at(anchor))) / (norm(way) + 1e-12)
+
+        def stance() -> tuple[float, Array]:
+            """How far the hand is behind the thing, and the way back to the line."""
+            gap = self.at(anchor) + lift - self.here
+            return gap @ ahead(), gap - (gap @ ahead()) * ahead()
+
+        yield from self.release()
+        self.spare = effect.manoeuvre.before
+        behind, aside = stance()
+        if behind < 0.5 * radius or norm(aside) > 0.7 * behind or abs(aside @ self._up) > size:
+            yield from self.travel(
+                lambda: self.at(anchor) + lift - (radius + 0.6 * size) * ahead(), 0.35, anchor
+            )
+        best, waited = np.inf, 0
+        while (far := float(norm(flat(goal() - self.at(anchor))))) > near and waited < 6 * self.hand.stride:
+            behind, aside = stance()
+            if behind < 0.3 * radius:
+                return
+            best, waited = (far, 0) if far < best - 0.03 * size else (best, waited + 1)
+            speed = (self.at(anchor) - self._senses.previous[self.workspace.things[anchor]]) @ ahead()
+            press = np.clip(0.5 * (far - 2 * speed), 0, size) * max(1 - norm(flat(aside)) / radius, 0)
+            yield self.towards(self.here + aside + (max(behind - radius, 0) * 0.7 + press) * ahead())
+
+    def _set_spare(self, spare: Array, strides: int) -> Actions:
+        changes, self.spare, here = norm(spare - self.spare) > 0.1, spare, self.here
+        for _ in range(strides * self.hand.stride if changes else 0):
+            yield self.towards(here)
+
+    def _skirt(self, target: Target, anchor: int) -> Actions:
+        """Circle a thing until it is no longer in the way."""
+        for _ in range(12 * self.hand.stride):
+            mine, theirs = self.here - self.at(anchor), target() - self.at(anchor)
+            if mine @ theirs > 0.6 * norm(mine) * norm(theirs):
+                return
+            outwards = mine / (norm(mine) + 1e-12)
+            along = theirs - (theirs @ outwards) * outwards + 1e-9 * np.roll(outwards, 1)
+            turned = outwards + 0.8 * along / (norm(along) + 1e-300)
+            yield self.towards(self.at(anchor) + 1.2 * norm(theirs) * turned / norm(turned))
