@@ -1,9 +1,11 @@
 """The robot: perceive, choose what to practise, act, learn, remember."""
 
+import copy
 import itertools
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -16,11 +18,13 @@ from horme.memory import folder, packing
 from horme.memory.experience import Experience
 from horme.motivation import aims, drives, modelling, standing
 from horme.motivation.arbitration import Arbiter
+from horme.motivation.inheritance import inherit
 from horme.motivation.life import Life
 from horme.motivation.mind import Mind, Stream, Working
 from horme.motivation.policy import Policy
 from horme.motivation.practice import Practice
 from horme.motivation.pursuit import Outcome, Pursuit
+from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
 from horme.shell import Budget, every, held_signals, whole
@@ -61,13 +65,7 @@ class Robot:
     ) -> None:
         seed = whole("seed", seed)
         self._set_up(read_purpose(purpose), env, domain, render_mode)
-        world = self._habitat.open(None)
-        with ExitStack() as failing:
-            failing.callback(self.close)
-            self.scope = self.purpose.bind(world.layout, domain)
-            failing.pop_all()
-        experience = Experience(world.layout.size, world.actions.size)
-        self.mind = Mind(world.layout, world.actions, experience, seed, self._habitat.name, world.time_limit)
+        self._begin(seed)
 
     def learn(
         self,
@@ -211,8 +209,8 @@ class Robot:
     def save(self, path: PathLike) -> None:
         """Write the memory folder, whole or not at all. Anything else at `path` is left alone."""
         arrays: dict[str, Any] = {}
-        mind = packing.split(self.mind.to_tree(), arrays)
-        meta = {"purpose_folder": str(self.purpose.folder), "domain": self._domain, "mind": mind}
+        minds = [{"domain": self._domain, "mind": self.mind.to_tree()}, *self._elsewhere]
+        meta = {"purpose_folder": str(self.purpose.folder), "minds": packing.split(minds, arrays)}
         folder.write(path, meta, arrays, self.purpose.text)
 
     @property
@@ -253,10 +251,45 @@ class Robot:
         return self
 
     def _set_up(self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None) -> None:
-        self.purpose, self._domain = purpose, domain
+        self.purpose, self._domain = purpose, purpose.pick(domain)
+        self._elsewhere: list[dict[str, Any]] = []  # the minds of other domains, as they were saved
         self._habitat = Habitat(purpose.world(domain), env, render_mode)
         self.drives = dict(drives.INNATE)
         self._requests = itertools.count()
+
+    def _begin(self, seed: int) -> None:
+        """Open the world, and start an empty mind for it."""
+        world = self._habitat.open(None)
+        with ExitStack() as failing:
+            failing.callback(self.close)
+            self.scope = self.purpose.bind(world.layout, self._domain)
+            failing.pop_all()
+        experience = Experience(world.layout.size, world.actions.size)
+        self.mind = Mind(world.layout, world.actions, experience, seed, self._habitat.name, world.time_limit)
+
+    def _remember(self, minds: list[dict[str, Any]]) -> None:
+        """Take up the saved mind of this domain or, in a new one, what applies of the latest mind."""
+        latest = minds[0]["domain"]
+        own = next((saved for saved in minds if saved["domain"] == self._domain), None)
+        # A mind whose domain the purpose no longer has is taken for this one's.
+        if not own and latest not in (*self.purpose.domains, self.purpose.pick(None)):
+            own = minds[0]
+        self._elsewhere = [saved for saved in minds if saved is not own]
+        past = Mind.from_tree(copy.deepcopy(minds[0]["mind"]) if not own else own["mind"])
+        if own:
+            self.mind = past
+            self._habitat.compare(past)  # a changed world is the cause of any name that would not bind
+            if self._habitat.env is not None:
+                _ = self.world
+            self.scope = self.purpose.bind(past.layout, self._domain)
+            return
+        self._begin(past.seed)
+        if past.layout.differences(self.mind.layout) or past.actions.differences(self.mind.actions):
+            inherit(
+                Repertoire(self.mind, self.scope), Repertoire(past, self.purpose.bind(past.layout, latest))
+            )
+        else:
+            self.mind = replace(past, world=self.mind.world, time_limit=self.mind.time_limit)
 
     @property
     def _draws(self) -> np.random.Generator:
@@ -288,23 +321,20 @@ def load(
 ) -> Robot:
     """The robot in a memory folder. Its world is opened only when it is asked to act in it.
 
-    `purpose`, `seed` and `domain` replace the saved ones; the skills stay. See `Robot` for the arguments.
+    `purpose`, `seed` and `domain` replace the saved ones; the skills stay. A domain that the memory has not
+    been in is opened at once. See `Robot` for the arguments.
     """
     meta, arrays, text = folder.read(path)
     if purpose is None:
         wanted = parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=meta["purpose_folder"])
     else:
         wanted = read_purpose(purpose)
-    if domain is None and meta["domain"] in wanted.domains:
-        domain = meta["domain"]
+    minds = packing.join(meta["minds"], arrays)
+    if domain is None and minds[0]["domain"] in wanted.domains:
+        domain = minds[0]["domain"]
     robot = Robot.__new__(Robot)
     robot._set_up(wanted, env, domain, render_mode)
-    robot.mind = Mind.from_tree(packing.join(meta["mind"], arrays))
+    robot._remember(minds)
     if seed is not None:
         robot.mind.seed = whole("seed", seed)
-    # A changed world comes first, as it is the cause of any name that would not bind.
-    robot._habitat.compare(robot.mind)
-    if env is not None:
-        _ = robot.world
-    robot.scope = wanted.bind(robot.mind.layout, domain)
     return robot

@@ -20,8 +20,9 @@ import safetensors.numpy
 
 from horme.arrays import Array
 from horme.errors import HormeError
+from horme.memory.upgrading import upgrade
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "memory.json"
 ARRAYS = "arrays.safetensors"
 PURPOSE = "purpose.yaml"
@@ -101,7 +102,8 @@ def read(path: PathLike) -> Saved:
         purpose_text = purpose.decode()
     except UnicodeDecodeError:
         raise HormeError(f"{folder / PURPOSE} is not UTF-8 text. Save it as UTF-8.") from None
-    return Saved(index["meta"], dict(sorted(safetensors.numpy.load(data).items())), purpose_text)
+    arrays = dict(sorted(safetensors.numpy.load(data).items()))
+    return Saved(upgrade(index["format"], index["meta"], arrays), arrays, purpose_text)
 
 
 def _snapshot(folder: Path) -> tuple[dict[str, Any], bytes, bytes]:
@@ -141,7 +143,7 @@ def _index(folder: Path) -> dict[str, Any] | None:
                 f"{FORMAT}. Upgrade horme."
             )
         case {"format": version, "save": int(), "sha256": dict(), "meta": dict()} as index if (
-            version == FORMAT
+            version in range(1, FORMAT + 1)
         ):
             return index
         case None if not names:

@@ -143,9 +143,10 @@ class Repertoire:
         """Whether to pass over a learned skill. Given `rng`, the worse way gets some practice too."""
         if not self.is_quick(parts):
             return False
-        quick, learned = (
-            (sum(r) + 0.5) / (len(r) + 1) for r in (self._tests(parts, q) for q in (True, False))
-        )
+        quick_tests, learned_tests = self._tests(parts, quick=True), self._tests(parts, quick=False)
+        quick = (sum(quick_tests) + 0.5) / (len(quick_tests) + 1)
+        # A learned skill that has had no test is taken for a beginner, unless the quick way has had none.
+        learned = (sum(learned_tests) + (0.1 if quick_tests else 0.5)) / (len(learned_tests) + 1)
         if rng is None:
             return quick > learned or sum(part.kind == "thing" for part in parts) > 1
         return self.is_enough(parts) or rng.random() < (0.4 if quick > max(learned, 0.3) else 0.1)
@@ -153,6 +154,9 @@ class Repertoire:
     def note(self, parts: list[Part], quick: bool, success: bool) -> None:
         if parts:
             self.mind.ways[_key(parts, quick)] = [*self._tests(parts, quick), int(success)][-WINDOW:]
+        effects = [self.handle(part.number) for part in parts if part.kind == "thing"]
+        if quick and len(effects) == 1 and effects[0] and effects[0].kind == "push":
+            effects[0].restyle(success)
 
     def _tests(self, parts: list[Part], quick: bool) -> list[int]:
         return self.mind.ways.get(_key(parts, quick), [])

@@ -31,7 +31,7 @@ def reflect(repertoire: Repertoire, practised: Control | Lent | None) -> None:
     mind = repertoire.mind
     if mind.steps % 50 == 0 and _is_due(repertoire):
         review(repertoire, mind.rng(Stream.REVIEW, mind.steps))
-    if mind.steps % LESSON_EVERY or not mind.body:
+    if mind.steps % LESSON_EVERY or not mind.reviewed or not mind.body:
         return
     rng = mind.rng(Stream.STUDY, mind.steps)
     if skills := [practised] if practised else _needed(repertoire):
@@ -59,7 +59,7 @@ def _needed(repertoire: Repertoire) -> list[Control | Lent]:
 
 def _is_due(repertoire: Repertoire) -> bool:
     mind = repertoire.mind
-    if not mind.reviewed:
+    if not mind.reviewed:  # an inherited body is no reason to skip looking at this one
         return bool(mind.experience.blind.sum() >= FIRST_REVIEW * 0.8)
     return mind.steps >= mind.reviewed + np.clip(mind.reviewed // 3, 200, 10_000) or any(
         not mind.focus(stage.expanded, is_lasting(desire, stage)) for desire, stage in _stages(repertoire)

@@ -37,8 +37,7 @@ def repeat(situation: Situation, effect: Effect) -> Actions:
     size, doubt = limb.workspace.size, 1 - effect.proficiency
     manoeuvre = varied(usual, rng, 0.25 * size * doubt * rng.random())
     if effect.kind == "push":
-        spare = -usual.before if rng.random() < 0.3 * doubt else usual.before
-        manoeuvre = _shove(situation, manoeuvre.offset, spare)
+        manoeuvre = _shove(situation, manoeuvre.offset, usual.before)
     elif (up := limb.workspace.up).any() and not usual.side @ up and rng.random() < 3 / (3 + effect.tries):
         # From above there is least in the way.
         manoeuvre = Manoeuvre(up, np.zeros(len(up)), -usual.after, usual.after)

@@ -1,6 +1,6 @@
 """Effects that the robot has caused, each with the manoeuvre that brings it about, and its value function."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -39,6 +39,8 @@ class Effect:
     results: list[int] = field(default_factory=list)  # the latest, oldest first
     # For each switch that has ever been on beforehand: [off, on] by [failures, successes].
     given: dict[str, list[list[int]]] = field(default_factory=dict)
+    # For a push, the goals [missed, met] with its present spare actions, and with their opposite.
+    styles: list[list[int]] = field(default_factory=lambda: [[0, 0], [0, 0]])
     # [2, distances, speeds]: the discounted successes that followed each state of the hand, and its visits.
     worth: Array = field(default_factory=lambda: np.zeros((2, len(DISTANCES) + 1, len(SPEEDS) + 1)))
 
@@ -69,6 +71,16 @@ class Effect:
         """The time to the effect from some distance, by the value function where it knows."""
         total, visits = self.worth[:, np.searchsorted(DISTANCES, distance)].sum(1)
         return float(np.log(total / visits) / np.log(DISCOUNT)) if total > 0 else 8 + 2 * distance
+
+    def restyle(self, success: bool) -> None:
+        """After pushing for a goal, reverse the spare actions if that does better, as a shut grip may."""
+        self.styles[0][success] += 1
+        present, other = ((met + 2) / (missed + met + 2.5) for missed, met in self.styles)
+        if other > present:
+            self.styles.reverse()
+            self.manoeuvre = replace(
+                self.manoeuvre, before=-self.manoeuvre.before, after=-self.manoeuvre.after
+            )
 
     def note(self, success: bool, on: list[int], path: Array, stride: int) -> None:
         """Learn from a try. `on` lists the switches that were; `path` is the hand's distance and speed."""

@@ -37,6 +37,7 @@ class Limb:
         self.hand, self._size, self._up = Hand(body, workspace.hand), workspace.size, workspace.up
         self._ceiling = max(body.low[workspace.hand] @ self._up, body.high[workspace.hand] @ self._up)
         self.spare = np.zeros(len(body.effect))
+        self._berth = 0.7  # what it leaves between itself and a thing that it is to push
         self._gripped: tuple[int, Manoeuvre, Array] | None = None  # with the gap from it to the hand
 
     @property
@@ -141,8 +142,10 @@ class Limb:
         behind, aside = stance()
         if behind < 0.5 * radius or norm(aside) > 0.7 * behind or abs(aside @ self._up) > size:
             yield from self.travel(
-                lambda: self.at(anchor) + lift - (radius + 0.6 * size) * ahead(), 0.35, anchor
+                lambda: self.at(anchor) + lift - (radius + self._berth * size) * ahead(), 0.35, anchor
             )
+            if abs(stance()[1] @ self._up) > 0.5 * size:  # it has come down on something
+                self._berth = min(self._berth + 0.5, 2)
         best, waited = np.inf, 0
         while (far := float(norm(flat(goal() - self.at(anchor))))) > near and waited < 6 * self.hand.stride:
             behind, aside = stance()
@@ -150,7 +153,7 @@ class Limb:
                 return
             best, waited = (far, 0) if far < best - 0.03 * size else (best, waited + 1)
             speed = (self.at(anchor) - self._senses.previous[self.workspace.things[anchor]]) @ ahead()
-            press = np.clip(0.5 * (far - 2 * speed), 0, size) * max(1 - norm(flat(aside)) / radius, 0)
+            press = np.clip(far / 2 - speed, 0, 0.6 * size) * max(1 - norm(flat(aside)) / radius, 0)
             yield self.towards(self.here + aside + (max(behind - radius, 0) * 0.7 + press) * ahead())
 
     def _set_spare(self, spare: Array, strides: int) -> Actions:
