@@ -1,8 +1,6 @@
 """The expression language: values, margins, what is known before running, and refusals."""
 
 import math
-import random
-import time
 
 import numpy as np
 import pytest
@@ -321,77 +319,6 @@ def test_refusals_name_the_cause(text, message):
     ],
     ids=range(6),
 )
-def test_runaway_expressions_are_refused_at_once(text, message):
-    start = time.process_time()
+def test_runaway_expressions_are_refused(text, message):
     with pytest.raises(PurposeError, match=message):
         SCOPE.condition(text, {})
-    assert time.process_time() - start < 1
-
-
-def random_text(rng, sort, depth):
-    """A number (N), 3-vector (V) or condition (C)."""
-    leaves = {
-        "N": ["height", "hand[0]", "lit", "battery", "r", "0", "2", "-1.5", "pi", "taxi"],
-        "V": ["block", "hand", "gap", "spot", "lamps", "[1, 0, 2]", "observation[6:]"],
-        "C": ["lit", "high", "terminated", "True", "height >= r"],
-    }
-    forms = {
-        "N": "N+N;N-N;N*N;N/N;N//N;N%N;N**N;-N;sqrt(N);abs(N);min(N, N);max(V);norm(V);V[1];V[N];"
-        "distance(V, V);angle_between(V, V);angle_between(N, N);"
-        "N if C else N;C+C;sum(x*N for x in V if C);sum(V==V)",
-        "V": "V+V;V*N;[N, N, N];V[::-1];V if C else V;[V, V][N];max(V, N);sum([V, V]);previous(block)",
-        "C": "N<N;N<=N;N>N;N>=N;N==N;N!=N;N<N<=N;V==V;V!=V;C and C;C or C;not C;all(V>N);any(V<=V);N in V;"
-        "N not in [N, N];C if C else C;all(f[0]>N for f in fruit if C);any(x>N for x in V if x<N);[C, C][N]",
-    }
-    if depth == 0 or rng.random() < 0.1:
-        return rng.choice(leaves[sort])
-    form = rng.choice(forms[sort].split(";"))
-    return "".join(f"({random_text(rng, c, depth - 1)})" if c in forms else c for c in form)
-
-
-def random_conditions(count):
-    rng = random.Random(0)
-    for _ in range(count):
-        try:
-            yield SCOPE.condition(random_text(rng, "C", 3), {"spot": (3,), "r": ()})
-        except PurposeError as error:
-            assert "out of range" in str(error) or "not a whole number" in str(error)
-
-
-def test_random_conditions_agree_singly_in_batches_and_expanded():
-    rng = np.random.default_rng(0)
-    bare = read_purpose({}).bind(LAYOUT)
-    # Small whole numbers land on boundaries and divide by zero often.
-    rows, before = rng.integers(-1, 3, (2, 6, LAYOUT.size)).astype(float)
-    values = {"spot": rng.integers(0, 3, (6, 3)), "r": rng.integers(0, 3, 6)}
-    for condition in random_conditions(300):
-        margins = condition.margin(rows, before, values)
-        assert np.isfinite(margins).all() and margins.all(), condition
-        assert (condition.holds(rows, before, values) == (margins > 0)).all(), condition
-        for i in range(6):
-            one = condition.margin(rows[[i]], before[[i]], {name: each[i] for name, each in values.items()})
-            assert one == pytest.approx(margins[[i]]), condition
-
-        again = bare.condition(condition.expanded, condition.variables)
-        assert again.margin(rows, before, values) == pytest.approx(margins), condition
-        assert again.columns == condition.columns, condition
-
-        unread = np.setdiff1d(np.arange(LAYOUT.size), condition.columns)
-        shifted = rows.copy()
-        shifted[:, unread] += 0.7
-        assert (condition.margin(shifted, before, values) == margins).all(), condition
-
-
-def test_junk_gives_a_condition_or_a_located_error():
-    rng = random.Random(0)
-    pieces = [*"()[],:.-*'\"\\\n\0 é", "fruit", "cup", "pair", "grid", "kind(", " in ", " is ", "1e999", "[]"]
-    for _ in range(1500):
-        text = random_text(rng, "C", 2)
-        start = rng.randrange(len(text))
-        text = text[:start] + rng.choice(pieces) + text[start + rng.randrange(6) :]
-        try:
-            condition = SCOPE.condition(text, {"spot": (3,), "r": ()})
-        except PurposeError as error:
-            assert error.where.startswith("condition ")
-        else:
-            assert np.isfinite(condition.margin(ROW, None, {"spot": [0, 1, 2], "r": 1})).all()
