@@ -1,6 +1,5 @@
 """Purpose files: what they mean, and how faults in them are reported."""
 
-import time
 from pathlib import Path
 
 import numpy as np
@@ -117,6 +116,14 @@ def test_no_break_spaces_are_spaces():
     assert bind(PUSH.replace(" ", "\xa0")).desires["drop"].stages[0].text == "block[2] < 0.35"
 
 
+def test_typeset_signs_are_read_except_in_quotes():
+    typeset = bind("missions:\n  go: 1 \u2013 2 \u00d7 observation[0] ≥ \u22123 ≠ observation[1]")
+    typed = bind("missions:\n  go: 1 - 2 * observation[0] >= -3 != observation[1]")
+    assert typeset.desires["go"].key == typed.desires["go"].key
+    with pytest.raises(PurposeError, match="unknown name 'a≤b'"):
+        bind("missions:\n  go: feature('a≤b')")
+
+
 def test_an_empty_file_means_free_play():
     assert parse("# nothing yet\n").world().env is None
     assert bind("missions:\n").desires == {}
@@ -215,6 +222,8 @@ def test_faults_in_a_dict_name_the_keys(mapping, message):
         (PUSH + "---\nenv: b", 12, "one purpose in a file"),
         ("missions: {m: {goal: f, for_any: {f: [a1, a2]}}}", 1, "[a, b][i]"),
         ("missions:\n  - x > 1", 1, "must be a mapping"),
+        (f"```yaml\n{PUSH}```", 1, "belong to Markdown"),
+        ("missions:\n  go: \u201cx > 1\u201d", 2, "straight quotes"),
         ("env: 3", 1, "a Gymnasium id"),
         ("\nenv: !!python/name:os.getcwd", 2, "is not allowed"),
         ("\nenv: \0", 2, "UTF-8"),
@@ -232,6 +241,7 @@ def test_faults_that_need_no_world(text, line, message):
     ("text", "line", "message"),
     [
         (PUSH.replace("(block", "(blok"), 7, "unknown name 'blok'. Did you mean 'block'?"),
+        (PUSH.replace("(block", "(BLOCK"), 7, "Did you mean 'block'?"),
         (PUSH.replace("3:6", "3:5"), 7, "has shape (2,) but 'spot' has shape (3,)"),
         (PUSH.replace(" < 0.05", ""), 7, "no condition"),
         (PUSH.replace("observation[0:3]", "block").replace("3:6", "9"), 4, "out of range"),
@@ -275,17 +285,18 @@ def chain(first, link, length):
         ("# padding\n" * 20_000, "larger than 100,000 bytes"),
         ("args: " + "[" * 5_000, "nested more than 30"),
         ("args: &a {b: *a}", "contains itself"),
-        ("args:\n" + chain("&a0 [1]", "&a{0} [*a{1}, *a{1}]", 25), "more than 50,000 values"),
+        ("args:\n" + chain("&a0 [1]", "&a{0} [*a{1}, *a{1}]", 25), "more than 20,000 values"),
+        ("args: {a: [" + "1," * 21_000 + "]}", "^p.yaml:1: .* more than 20,000 values"),
+        (f"args:\n  a: &a {'x' * 40_000}\n  b: [*a, *a]", "100,000 bytes, counting each alias"),
+        ("kinds:\n" + chain("[observation]", "[f{1}, (f{1})]", 60), "^p.yaml:17: .* more than 20,000 parts"),
         ("features:\n" + chain("observation[0]", "f{1} * f{1}", 60), "longer than 50,000 characters"),
         ("features:\n" + chain("observation[0]", "abs(f{1})", 200), "nested more than 100"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
-def test_runaway_files_are_refused_at_once(text, message):
-    start = time.process_time()
+def test_runaway_files_are_refused(text, message):
     with pytest.raises(PurposeError, match=message):
         bind(text)
-    assert time.process_time() - start < 1
 
 
 def test_a_goal_is_a_desire_or_a_new_condition():

@@ -11,7 +11,8 @@ class HormeError(Exception):
 def nearest(word: str, valid: Iterable[str]) -> str:
     """A sentence that offers the closest valid spelling, or lists the choices if none is close."""
     choices = sorted(valid)
-    if close := difflib.get_close_matches(word, choices, n=1):
+    recased = [choice for choice in choices if choice.casefold() == word.casefold()]
+    if close := recased or difflib.get_close_matches(word, choices, n=1):
         return f"Did you mean '{close[0]}'?"
     more = ", ..." if len(choices) > 12 else ""
     return f"Choose from: {', '.join(choices[:12])}{more}." if choices else "There are none."

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from ruamel.yaml import YAML
-from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.composer import Composer, MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import Reader, ReaderError
@@ -23,6 +23,7 @@ _TAG = "tag:yaml.org,2002:"
 _TOO_LARGE = f"the purpose is larger than {MAX_FILE_BYTES:,} bytes. Check that it is the right file."
 _TOO_DEEP = f"the purpose is nested more than {MAX_NESTING} levels deep, or contains itself. Flatten it."
 _TOO_MANY = f"the purpose has more than {MAX_VALUES:,} values, counting each alias in full. Use fewer."
+_TOO_LONG = f"the purpose is larger than {MAX_FILE_BYTES:,} bytes, counting each alias in full. Use fewer."
 _QUOTES = 'Put an expression in quotes if it starts with a bracket or is inside {...} or [...]: "x[2] < 1".'
 
 
@@ -64,7 +65,7 @@ def from_text(text: str, name: str) -> Document:
     if len(text) > MAX_FILE_BYTES:
         raise PurposeError(f"{name}:1", _TOO_LARGE)
     yaml = YAML(typ="safe", pure=True)
-    yaml.max_depth = MAX_NESTING
+    yaml.Composer, yaml.max_depth = _Composer, MAX_NESTING
     yaml.composer.warn_double_anchors = False
     try:
         root = yaml.compose(text.replace("\xa0", " "))  # text pasted from a page has no-break spaces
@@ -80,16 +81,14 @@ def from_text(text: str, name: str) -> Document:
 
 
 def from_mapping(mapping: Mapping[Any, Any], name: str) -> Document:
-    count = 0
+    meter = _Meter()
 
     def plain(value: Any, path: Keys) -> Any:
-        nonlocal count
-        count += 1
         where = ".".join((name, *path[:4]))
-        if count > MAX_VALUES or len(path) >= MAX_NESTING:
-            raise PurposeError(where, _TOO_MANY if count > MAX_VALUES else _TOO_DEEP)
+        if excess := meter.excess(value, len(path) + 1):
+            raise PurposeError(where, excess)
         if isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
+            value = list(value[:MAX_VALUES]) if value.ndim else value.tolist()
         if isinstance(value, Mapping):
             return {_key(str(key)): plain(item, (*path, str(key))) for key, item in value.items()}
         if isinstance(value, list | tuple | range):
@@ -117,19 +116,51 @@ def from_mapping(mapping: Mapping[Any, Any], name: str) -> Document:
     return Document(name, stream.getvalue(), data, None)
 
 
+class _Meter:
+    """Counts values and their text as they are read, since an alias stands for any amount of both."""
+
+    def __init__(self) -> None:
+        self._values = self._characters = 0
+
+    def excess(self, value: object, depth: int) -> str | None:
+        """The limit that this value takes the purpose past, if any."""
+        self._values += 1
+        self._characters += len(value) if isinstance(value, str) else 0
+        if depth > MAX_NESTING:
+            return _TOO_DEEP
+        return (
+            _TOO_MANY
+            if self._values > MAX_VALUES
+            else _TOO_LONG
+            if self._characters > MAX_FILE_BYTES
+            else None
+        )
+
+
+class _Composer(Composer):
+    """Stops at the limit on values, because parsing is the slow part of reading."""
+
+    values = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES:
+            raise MarkedYAMLError(problem=_TOO_MANY, problem_mark=self.parser.peek_event().start_mark)
+        return super().compose_node(parent, index)
+
+
 class _NodeReader:
     """Builds the data from YAML's nodes, which unlike its loaded values all have a line."""
 
     def __init__(self, yaml: YAML, name: str) -> None:
         self._yaml = yaml
         self._name = name
-        self._count = 0
+        self._meter = _Meter()
         self.lines: dict[Keys, int] = {}
 
     def read(self, node: Node, path: Keys, depth: int = 1) -> Any:
-        self._count += 1
-        if self._count > MAX_VALUES or depth > MAX_NESTING:
-            raise self._fault(node, _TOO_DEEP if depth > MAX_NESTING else _TOO_MANY)
+        if excess := self._meter.excess(node.value, depth):
+            raise self._fault(node, excess)
         self.lines.setdefault(path, node.start_mark.line + 1)
         tag = str(node.tag).removeprefix(_TAG)
         if isinstance(node, MappingNode) and tag == "map":
@@ -190,9 +221,13 @@ def _malformed(error: MarkedYAMLError, text: str, name: str) -> PurposeError:
     where = f"{name}:{mark.line + 1}"
     if isinstance(error, MaxDepthExceededError):
         return PurposeError(where, _TOO_DEEP)
+    if error.problem == _TOO_MANY:
+        return PurposeError(where, _TOO_MANY)
     line = "".join(text.split("\n")[mark.line : mark.line + 1])
     if "\t" in line:
         remedy = "Use spaces, not tabs."
+    elif line.startswith("```"):
+        remedy = "Remove the ``` lines: they belong to Markdown."
     elif "document" in context:
         remedy = "Keep one purpose in a file."
     else:

@@ -12,6 +12,7 @@ from horme.arrays import Array
 from horme.errors import nearest
 from horme.purpose import terms
 from horme.purpose.errors import ExpressionError, quoted
+from horme.purpose.limits import MAX_EXPRESSION_PARTS
 from horme.purpose.operations import boolean
 from horme.purpose.terms import Term
 from horme.world.layout import Keys, Leaf
@@ -28,6 +29,11 @@ class Items:
 
     members: tuple["Value", ...]
     kind: str | None = None
+
+    def __post_init__(self) -> None:
+        # Kinds that each list the last one twice would otherwise double at every level.
+        if len(self.members) > MAX_EXPRESSION_PARTS:
+            raise ExpressionError(f"a list or kind has more than {MAX_EXPRESSION_PARTS:,} parts. Use fewer.")
 
 
 @dataclass(frozen=True)

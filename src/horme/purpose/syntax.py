@@ -37,7 +37,11 @@ _SLIPS = {
     r"(?<![<>=!])=(?!=)": "Compare with ==, <= or >=.",
     r"&&|\|\||!(?!=)|\b(AND|OR|NOT)\b": "Write 'and', 'or' and 'not'.",
     r"\d,\d": "Write decimals with a point.",
+    "[\u2018\u2019\u201c\u201d]": "Use straight quotes, not curly ones.",
 }
+# Signs as a word processor or a pasted paper gives them. The pattern passes over text in quotes.
+_TYPESET = {"\u2212": "-", "\u2013": "-", "\u00d7": "*", "≤": "<=", "≥": ">=", "≠": "!="}
+_SIGN = re.compile(rf"""("|')(?:\\.|(?!\1)[^\\])*+\1?|[{"".join(_TYPESET)}]""")
 
 
 def parse(text: str) -> ast.expr:
@@ -46,7 +50,7 @@ def parse(text: str) -> ast.expr:
         raise ExpressionError(
             f"the expression is longer than {MAX_EXPRESSION_LENGTH:,} characters. Shorten it."
         )
-    text = text.strip()
+    text = _SIGN.sub(lambda found: _TYPESET.get(found[0], found[0]), text.strip())
     if not text:
         raise ExpressionError("the expression is empty. Write one, such as 'observation[0] > 1'.")
     try:
