@@ -45,6 +45,10 @@ def test_well_formed_conditions_keep_every_promise():
         assert isinstance(found, Condition) or "out of range" in str(found) or "not a whole" in str(found)
 
 
+def test_a_settled_list_of_one_does_not_cap_a_margin():
+    assert fuzz.read("any(hand < [9] > 0)").margin(fuzz.ROWS).min() >= 7
+
+
 def test_junk_gives_a_condition_or_a_located_error():
     rng = random.Random(0)
     kinds = Counter(type(fuzz.read(fuzz.any_text(rng))).__name__ for _ in range(1500))

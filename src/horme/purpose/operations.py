@@ -193,7 +193,8 @@ def quantify(name: str, term: Term) -> Term:
 def join(name: str, parts: Sequence[Term]) -> Term:
     """Whether all or any of the parts hold, for each element."""
     decisive = name == "any"
-    parts = [truths(part) for part in parts]
+    is_wide = any(part.size > 1 for part in parts)
+    parts = [truths(single(part) if is_wide else part) for part in parts]
     # A part that is settled already must not cap the margin of the others.
     settled = {bool(part.constant > 0) for part in parts if part.constant is not None and not part.shape}
     parts = [part for part in parts if part.constant is None or part.shape]
