@@ -49,7 +49,12 @@ def saved_number(path):
 
 
 def listing(path):
-    return sorted(file.name for file in path.iterdir() if file.name != ".horme.lock")
+    """The files, apart from the lock and the purposes that were set aside."""
+    return sorted(f.name for f in path.iterdir() if f.name != ".horme.lock" and not f.match("purpose.*.yaml"))
+
+
+def purposes(path):
+    return {file.read_bytes().decode() for file in path.glob("purpose*.yaml")}
 
 
 def watch_steps(patch, hook):
@@ -83,6 +88,15 @@ def test_the_purpose_can_be_edited_and_other_files_are_kept(path):
     save(path, 2)
     assert saved_number(path) == 2
     assert listing(path) == sorted([*FILES, "notes.tmp"])
+    assert purposes(path) == {"# größer\r\n", "# 2\n"}
+
+
+def test_an_unchanged_purpose_is_left_alone(path):
+    save(path, 1)
+    before = (path / "purpose.yaml").stat()
+    save(path, 1)
+    assert os.path.samestat(before, (path / "purpose.yaml").stat())
+    assert not (path / "purpose.1.yaml").exists()
 
 
 @pytest.mark.parametrize("before", [None, 1])
@@ -101,7 +115,11 @@ def test_a_kill_at_any_step_leaves_a_whole_save_or_a_usable_folder(before, path,
     found = [saved_number(corpse) if folder.is_memory(corpse) else None for corpse in corpses]
     assert [number for number, _ in itertools.groupby(found)] == [before, 2]
     for corpse in corpses:
+        edits = {"# edited"} if folder.is_memory(corpse) else set()
+        for text in edits:
+            (corpse / "purpose.yaml").write_text(text)
         save(corpse, 3)
+        assert purposes(corpse) >= edits
         assert (saved_number(corpse), listing(corpse)) == (3, FILES)
 
 

@@ -1,6 +1,5 @@
 """What `learn` and `live` share: a run that holds a memory folder's lock, and saves to it."""
 
-import itertools
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from horme.cli.progress import Gauge, showing
 from horme.cli.running import say
 from horme.cli.text import command_line, count
-from horme.errors import HormeError
 from horme.shell import Budget
 
 if TYPE_CHECKING:
@@ -62,7 +60,7 @@ class Run:
 
     def carry_out(self, activity: Callable[..., object], name: str, more: Callable[[], list[Gauge]]) -> None:
         """Call the robot's `learn` or `live` until the budget is spent or Ctrl-C, showing its progress."""
-        from horme.memory.folder import PURPOSE, is_memory
+        from horme.memory.folder import is_memory
         from horme.robot import load
 
         robot, out, began = self.robot, self._out, time.monotonic()
@@ -74,14 +72,9 @@ class Run:
             reading = f"{count(robot.steps, 'step')}, {count(robot.resets, 'reset')}"
             return [Gauge(name, share, reading), *more()]
 
-        def progress(_: object) -> None:
-            _set_aside(out / PURPOSE, robot.purpose.text)  # the user may edit it while the run goes on
-            show()
-
-        _set_aside(out / PURPOSE, robot.purpose.text)
         try:
             with showing(gauges) as show:
-                activity(self._steps, minutes=self._minutes, out=out, progress=progress)
+                activity(self._steps, minutes=self._minutes, out=out, progress=lambda _: show())
         except KeyboardInterrupt:
             if not is_memory(out):
                 raise
@@ -102,23 +95,3 @@ class Run:
             "cpu_seconds": round(time.process_time() - self._cpu, 2),
             "interrupted": self.interrupted,
         }
-
-
-def _set_aside(copy: Path, text: str) -> None:
-    """Keep the folder's purpose under a new name if saving `text` would replace it: there may be no other."""
-    try:
-        old = copy.read_bytes() if copy.exists() else b""
-        if old in (b"", text.encode()):
-            return
-        for number in itertools.count(1):
-            kept = copy.with_suffix(f".{number}{copy.suffix}")
-            if not kept.exists():
-                kept.write_bytes(old)
-                say(f"This run's purpose replaces {copy}, whose text is kept as {kept}.")
-            if kept.read_bytes() == old:
-                return
-    except OSError as error:
-        raise HormeError(
-            f"Cannot keep a copy of {copy}: {error.strerror or error}. Check the folder's permissions and "
-            "the free space."
-        ) from error

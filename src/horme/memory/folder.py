@@ -2,15 +2,18 @@
 
 A save first writes its three files under hidden names that carry its number. Renaming the new
 `memory.json` into place commits it, and the other two follow. Readers look for the committed number's
-hidden names first, so a writer may die between any two steps.
+hidden names first, so a writer may die between any two steps. The purpose is the user's to edit: it is
+written only if it differs, and the text that it replaces is kept.
 """
 
 import hashlib
+import itertools
 import json
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -29,6 +32,8 @@ PURPOSE = "purpose.yaml"
 _MARKER = "horme memory"
 _LOCK = ".horme.lock"
 _STAGED = re.compile(r"\.horme-(?P<save>\d+)-(?P<name>memory\.json|arrays\.safetensors|purpose\.yaml)")
+
+log = logging.getLogger("horme")
 
 PathLike = str | os.PathLike[str]
 
@@ -79,8 +84,11 @@ def write(path: PathLike, meta: dict[str, Any], arrays: Mapping[str, Array], pur
         save = _settle(folder) + 1
         index = {"marker": _MARKER, "format": FORMAT, "save": save, "sha256": _checksums(meta, data)}
         text = json.dumps(index | {"meta": meta}, indent=1, allow_nan=False)
+        files = {ARRAYS: data, PURPOSE: purpose_text.encode(), INDEX: text.encode()}
+        if _holds(folder / PURPOSE, files[PURPOSE]):
+            del files[PURPOSE]
         try:
-            for name, content in {ARRAYS: data, PURPOSE: purpose_text.encode(), INDEX: text.encode()}.items():
+            for name, content in files.items():
                 _write_durably(_staged(folder, save, name), content)
             _sync(folder)
             _staged(folder, save, INDEX).replace(folder / INDEX)
@@ -109,19 +117,22 @@ def _snapshot(folder: Path) -> tuple[dict[str, Any], bytes, bytes]:
     while index := _index(folder):
         with _open(folder, index["save"], ARRAYS) as arrays, _open(folder, index["save"], PURPOSE) as purpose:
             # Files are replaced only after the index is, so an unchanged index vouches for both.
-            if _index(folder) == index:
-                return index, arrays.read(), purpose.read()
+            if _index(folder) != index:
+                continue
+            if not (arrays and purpose):
+                raise _damaged(folder, f"{PURPOSE if arrays else ARRAYS} is missing")
+            return index, arrays.read(), purpose.read()
     state = "nothing has been saved in it" if folder.exists() else "it does not exist"
     raise HormeError(f"{folder} is not a memory: {state}. Make one with `horme learn PURPOSE --out DIR`.")
 
 
-def _open(folder: Path, save: int, name: str) -> BinaryIO:
+def _open(folder: Path, save: int, name: str) -> AbstractContextManager[BinaryIO | None]:
     for path in (_staged(folder, save, name), folder / name):
         try:
             return path.open("rb")
         except FileNotFoundError:
             continue
-    raise _damaged(folder, f"{name} is missing")
+    return nullcontext()
 
 
 def _index(folder: Path) -> dict[str, Any] | None:
@@ -170,11 +181,28 @@ def _settle(folder: Path) -> int:
     save = index["save"] if index else 0
     for path in list(folder.iterdir()):
         if staged := _STAGED.fullmatch(path.name):
-            if int(staged["save"]) == save:
-                path.replace(folder / staged["name"])
-            else:
+            if int(staged["save"]) != save:
                 path.unlink()
+                continue
+            if staged["name"] == PURPOSE:
+                _set_aside(folder / PURPOSE)
+            path.replace(folder / staged["name"])
     return save
+
+
+def _set_aside(purpose: Path) -> None:
+    """Keep a purpose that is about to be replaced, once for each version: there may be no other copy."""
+    if not purpose.is_file():
+        return
+    text = purpose.read_bytes()
+    names = (purpose.with_suffix(f".{number}{purpose.suffix}") for number in itertools.count(1))
+    kept = next(name for name in names if not name.exists() or _holds(name, text))
+    purpose.replace(kept)  # a rename needs no room on the disk
+    log.warning("Another purpose replaces %s, whose text is kept as %s.", purpose, kept)
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
 
 
 def _staged(folder: Path, save: int, name: str) -> Path:
