@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 LONGEST_LIST = 40  # numbers
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# With the marks that break a line or reverse the text after them.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Table(NamedTuple):

@@ -24,7 +24,8 @@ def split(tree: Any, arrays: dict[str, Array], path: str = "") -> Any:
 def join(tree: Any, arrays: dict[str, Array]) -> Any:
     """The inverse of `split`; tuples come back as lists."""
     if isinstance(tree, dict):
-        return (
-            arrays[tree[ARRAY]] if ARRAY in tree else {key: join(item, arrays) for key, item in tree.items()}
-        )
+        # A desire may have the same name as the marker, but nothing that is kept by desire is text.
+        if isinstance(name := tree.get(ARRAY), str):
+            return arrays[name]
+        return {key: join(item, arrays) for key, item in tree.items()}
     return [join(item, arrays) for item in tree] if isinstance(tree, list) else tree
