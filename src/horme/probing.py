@@ -11,7 +11,7 @@ from horme.arrays import Array
 from horme.motivation.conflicts import conflicts
 from horme.purpose import Condition, Desire, Like, Purpose, Scope
 from horme.purpose.names import written
-from horme.world.gym import open_world
+from horme.world.gym import World, open_world
 from horme.world.layout import Layout
 
 
@@ -45,15 +45,16 @@ class Findings(TypedDict):
     notices: list[str]
 
 
-def check(purpose: Purpose, domain: str | None = None, seed: int = 0) -> Findings:
-    """Validate a purpose against its world, which is reset once and never stepped."""
+def check(purpose: Purpose, domain: str | None = None, seed: int = 0, steps: int = 0) -> Findings:
+    """Validate a purpose against its world. That moves only if given `steps`, to see if it repeats itself."""
     spec = purpose.world(domain)
     with closing(open_world(spec)) as world:
         scope = purpose.bind(world.layout, domain)
         row = world.reset(seed)
+        unrepeatable = list(_about_repeating(world, seed, steps)) if steps else []
     rows, rng = row[None], np.random.default_rng(seed)
     desires = {name: _appraise(desire, rows, rng) for name, desire in scope.desires.items()}
-    notices = list(_about_observation(world.layout, row))
+    notices = [*_about_observation(world.layout, row), *unrepeatable]
     for name, desire in scope.desires.items():
         if all(stage["true"] for stage in desires[name]["goal"]):
             notices += _about_truth(desire)
@@ -104,10 +105,32 @@ def _uses_like(desire: Desire) -> bool:
 
 
 def _about_observation(layout: Layout, row: Array) -> Iterator[str]:
-    for name in layout.skipped:
-        yield f"{name!r} is skipped: it is not a fixed set of numbers."
+    yield from layout.notices()
     if faulty := layout.faulty(row):
         yield f"{', '.join(faulty[:5])} gave NaN or infinity at reset. Such steps are not learned from."
+
+
+def _about_repeating(world: World, seed: int, steps: int) -> Iterator[str]:
+    """Equal resets prove little: a hidden speed or a warm solver shows only once the world moves."""
+    first, again = (_wander(world, seed, steps) for _ in range(2))
+    for step, (one, other) in enumerate(zip(first, again, strict=False)):
+        if len(columns := np.flatnonzero((one != other) & ~(np.isnan(one) & np.isnan(other)))):
+            yield (
+                f"With the same seed and actions, {world.layout.names[columns[0]]} differed "
+                f"{f'at step {step:,}' if step else 'at reset'}, so runs will not repeat. "
+                "In a simulator, make reset(seed=) set all of its state."
+            )
+            return
+
+
+def _wander(world: World, seed: int, steps: int) -> list[Array]:
+    """The rows of one episode of random actions, cut short after `steps`."""
+    rng, rows, over = np.random.default_rng(seed), [world.reset(seed)], False
+    while len(rows) <= steps and not over:
+        row, terminated, truncated = world.step(rng.uniform(-1, 1, world.actions.size))
+        rows.append(row)
+        over = terminated or truncated
+    return rows
 
 
 def _about_truth(desire: Desire) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Clocks and signals around a long run: when to stop, when to save, and how to be interrupted safely."""
 
+import logging
 import math
 import signal
 import threading
@@ -10,6 +11,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from horme.errors import HormeError
+
+log = logging.getLogger("horme")
 
 
 def whole(name: str, value: Any, least: int = 0) -> int:
@@ -34,9 +37,9 @@ class Budget:
         return taken < self._steps and time.monotonic() < self._deadline
 
 
-def every(seconds: float, action: Callable[[], object]) -> Callable[[], None]:
+def every(seconds: float, action: Callable[[], object], *, at_once: bool = False) -> Callable[[], None]:
     """A function that calls `action` if that long has passed since it last did."""
-    due = time.monotonic() + seconds
+    due = time.monotonic() + (0 if at_once else seconds)
 
     def tick() -> None:
         nonlocal due
@@ -45,6 +48,21 @@ def every(seconds: float, action: Callable[[], object]) -> Callable[[], None]:
             due = time.monotonic() + seconds
 
     return tick
+
+
+@contextmanager
+def afterwards(action: Callable[[bool], object]) -> Iterator[None]:
+    """Call `action` after the block, with whether that failed. Its own failure never hides the block's."""
+    try:
+        yield
+    except BaseException as error:
+        try:
+            action(True)
+        except Exception as later:
+            if str(later) != str(error):
+                log.warning("While stopping: %s", later if isinstance(later, HormeError) else repr(later))
+        raise
+    action(False)
 
 
 @contextmanager

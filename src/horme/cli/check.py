@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
-from horme.cli.options import Domain, Json, PurposeFile, seed_option
+import typer
+
+from horme.cli.options import Domain, Json, PurposeFile, seed_option, whole_number
 from horme.cli.running import Result
 from horme.cli.text import Table, count, numbers
 
@@ -15,16 +17,24 @@ def check(
     purpose: PurposeFile,
     domain: Domain = None,
     seed: Annotated[int, seed_option("Fixes the reset and the drawn variables.")] = 0,
+    steps: Annotated[
+        int,
+        typer.Option(
+            parser=whole_number(0),
+            metavar="N",
+            help="Take N random steps twice, to see if the world repeats.",
+        ),
+    ] = 0,
     as_json: Json = False,
 ) -> Result:
     """Validate a purpose, and show its features and desires in the world.
 
-    The world is reset once and never stepped.
+    Without --steps, the world is reset once and never stepped.
     """
     from horme import probing
     from horme.purpose import read_purpose
 
-    found = probing.check(read_purpose(purpose), domain, seed)
+    found = probing.check(read_purpose(purpose), domain, seed, steps)
     limit = (
         f"a time limit of {count(found['time_limit'], 'step')}" if found["time_limit"] else "no time limit"
     )

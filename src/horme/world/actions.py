@@ -9,11 +9,10 @@ import numpy as np
 
 from horme.arrays import Array
 from horme.errors import HormeError
-from horme.world.bounds import bounds, changed_bounds, is_numeric
+from horme.world.bounds import INFINITE, bounds, changed_bounds, is_numeric
 
 MAX_CODE_SIZE = 1024
 MAX_BOX_CHOICES = 16  # an integer Box with a wider range is treated as continuous, and rounded
-_UNBOUNDED = 1e30  # worlds often write float32's largest value to mean "no limit"
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Actions:
             )
         _check_size(math.prod(space.shape))
         low, high = bounds(space)
-        if max(map(abs, low + high)) >= _UNBOUNDED:
+        if max(map(abs, low + high)) >= INFINITE:
             raise HormeError(
                 f"The action space {space} is unbounded, so there is no safe range to practise in. Give it "
                 "finite limits, in the world's action_space or in a wrapper listed under `wrappers:`."

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+INFINITE = 1e30  # worlds often write float32's largest value to mean infinity
+
 Bounds = tuple[tuple[float, ...], tuple[float, ...]]  # the lows and the highs, flat and inclusive
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from horme.arrays import Array
 from horme.errors import HormeError
-from horme.world.layout import Layout
+from horme.world.layout import Layout, is_sound
 
 LONGEST_FAULT = 100  # observations in a row
 
@@ -28,7 +28,7 @@ class Mender:
         return not self._run
 
     def mend(self, row: Array, step: int) -> Array:
-        good = np.isfinite(row)
+        good = is_sound(row)
         self._run = 0 if good.all() else self._run + 1
         if self._run:
             self._report(self._layout.faulty(row), step)

@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.vector import AutoresetMode
 
 from horme.arrays import Array
 from horme.errors import HormeError
@@ -29,10 +30,11 @@ class World:
         self._episode_steps = episode_steps
         self._ours = ours
         self._steps = 0
+        self._is_moving = False
 
     def reset(self, seed: int) -> Array:
         """Start an episode and return its first row."""
-        self._steps = 0
+        self._steps, self._is_moving = 0, True
         observation, _ = _answer("reset", self._env.reset(seed=int(seed)), "observation", "info")
         return self.layout.flatten(observation)
 
@@ -63,11 +65,21 @@ class World:
             raise HormeError("The world gave no picture. Its render() must return one in 'rgb_array' mode.")
         return np.array(picture, np.uint8)
 
-    def close(self) -> None:
-        """Close the environment if horme made it. Closing again does nothing."""
-        if self._ours:
-            self._ours = False
-            _close(self._env)
+    def stop(self) -> None:
+        """Call the environment's own `stop`, if it has one: no action is known to be safe for every robot."""
+        was_moving, self._is_moving = self._is_moving, False
+        stops = (getattr(layer, "stop", None) for layer in _layers(self._env))
+        if was_moving and (stop := next(filter(callable, stops), None)):
+            stop()
+
+    def close(self, *, whoever_made_it: bool = False) -> None:
+        """Stop the environment, and close it if horme made it. Closing again does nothing."""
+        closes, self._ours = self._ours or whoever_made_it, False
+        try:
+            self.stop()
+        finally:
+            if closes:
+                _close(self._env)
 
 
 def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = None) -> World:
@@ -105,6 +117,11 @@ def _check_interface(env: Any) -> None:
             "The world is a vector environment, and horme drives one world at a time. "
             "Give it a single one, from gymnasium.make."
         )
+    if getattr(env, "metadata", {}).get("autoreset_mode") in (AutoresetMode.SAME_STEP, "SameStep"):
+        raise HormeError(
+            "The world resets itself within the step that ends an episode, which hides the last observation. "
+            "Turn its autoreset off."
+        )
     needed = ("observation_space", "action_space", "reset", "step")
     if missing := [name for name in needed if not hasattr(env, name)]:
         raise HormeError(
@@ -116,10 +133,16 @@ def _check_interface(env: Any) -> None:
 def _own_limits(env: Any) -> Iterator[int | None]:
     yield getattr(getattr(env, "spec", None), "max_episode_steps", None)
     # An environment that was not made from an id has no spec for TimeLimit to write in.
+    for layer in _layers(env):
+        if isinstance(layer, gymnasium.wrappers.TimeLimit):
+            yield layer._max_episode_steps
+
+
+def _layers(env: Any) -> Iterator[Any]:
+    """The environment's wrappers, outermost first, and then what they wrap."""
+    yield env
     while isinstance(env, gymnasium.Wrapper):
-        if isinstance(env, gymnasium.wrappers.TimeLimit):
-            yield env._max_episode_steps
-        env = env.env
+        yield (env := env.env)
 
 
 def _answer(method: str, answer: Any, *parts: str) -> Any:

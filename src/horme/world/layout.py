@@ -10,7 +10,7 @@ import numpy as np
 
 from horme.arrays import Array
 from horme.errors import HormeError
-from horme.world.bounds import bounds, changed_bounds, is_numeric
+from horme.world.bounds import INFINITE, bounds, changed_bounds, is_numeric
 
 MAX_OBSERVATION_SIZE = 4096
 
@@ -136,9 +136,13 @@ class Layout:
         row[-1] = terminated
         return row
 
+    def notices(self) -> list[str]:
+        """What the user should know about the parts that were left out."""
+        return [f"{name!r} is skipped: it is not a fixed set of numbers." for name in self.skipped]
+
     def faulty(self, row: Array) -> list[str]:
         """The names of the columns that hold NaN or infinity."""
-        return [self.names[column] for column in np.flatnonzero(~np.isfinite(row))]
+        return [self.names[column] for column in np.flatnonzero(~is_sound(row))]
 
     def differences(self, other: "Layout") -> list[str]:
         """In words, how `other` (the world now) differs from this layout (the remembered one)."""
@@ -156,6 +160,11 @@ class Layout:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         return cls(tuple(map(_leaf_from_json, data["leaves"])), tuple(data["skipped"]))
+
+
+def is_sound(row: Array) -> Array:
+    """For each reading, whether it is neither NaN nor as good as infinite."""
+    return np.abs(row) < INFINITE
 
 
 def _leaf_to_json(leaf: Leaf) -> dict[str, Any]:

@@ -33,6 +33,8 @@ def record(path: str | os.PathLike[str], world: World) -> Iterator[Callable[[], 
         import imageio_ffmpeg  # noqa: F401  (imageio would advise another way to install it)
     except ModuleNotFoundError as error:
         raise HormeError(f"Cannot write a video. {missing_extra(error) or error}") from error
+    # To shield ffmpeg from Ctrl-C, imageio would fork, which can hang once JAX has started its threads.
+    os.environ.setdefault("IMAGEIO_FFMPEG_NO_PREVENT_SIGINT", "1")
     # Filmed under another name, so that a failed run leaves an earlier video as it was.
     with TemporaryDirectory(prefix=".horme-", dir=file.parent) as scratch:
         draft = Path(scratch, file.name)
