@@ -1,5 +1,6 @@
 """Everything that the robot has lived through, in order."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,12 @@ class Experience:
     def steps(self) -> Array:
         """The entries that have a successor."""
         return np.flatnonzero(self.episode[:-1] == self.episode[1:])
+
+    def until(self, entries: int) -> "Experience":
+        """A view of its first entries, for reading."""
+        earlier = copy.copy(self)
+        earlier._size = min(entries, self._size)
+        return earlier
 
     def to_tree(self) -> dict[str, Any]:
         return {name: field[: self._size] for name, field in self._fields.items()}

@@ -30,6 +30,8 @@ class Avoidances:
         ]
         conditions = [part for desire in desires for part in (desire.stages[-1], desire.when) if part]
         self.columns = frozenset(column for condition in conditions for column in condition.columns)
+        # Values drawn `like` a feature change with the experience, and plans must change with them.
+        self.values = b"".join(value.tobytes() for t in self._trackers for value in t.variables.values())
         self.binding: tuple[int, ...] = ()
         self.broken: set[str] = set()  # in the latest observation
         self.entered: set[str] = set()  # by the latest step

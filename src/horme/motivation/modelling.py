@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from horme.memory.experience import Experience
 from horme.motivation import review
 from horme.motivation.mind import Mind
 from horme.motivation.novelty import Novelty
@@ -9,7 +10,7 @@ from horme.motivation.situation import Situation
 from horme.purpose import Scope
 from horme.skills.control import Control
 from horme.skills.operators.graph import Bounds
-from horme.skills.operators.planner import Planner
+from horme.skills.operators.planner import News, Planner, Visit
 from horme.skills.operators.rules import Rules
 from horme.skills.operators.sensors import number_actions, suits_operators
 
@@ -41,6 +42,9 @@ def reflect(situation: Situation, practised: Control | None) -> None:
     # Once tests have stopped showing anything new, what surprises are left are mostly chance.
     is_young = mind.discovery > 0.01 and working.is_stale
     growth = SURPRISED if is_young or mind.discrete is None else CALM / (1 + working.is_stale)
+    # Rules that rest on forgotten steps could not be learned again by a run that resumes.
+    urgent |= bool(working.planner) and len(mind.experience) < working.remembered
+    working.remembered = len(mind.experience)
     if mind.actions.choices and (urgent or age > growth * min(mind.steps, len(mind.experience))):
         remodel(mind, scope)
     if mind.discrete is False:
@@ -54,8 +58,23 @@ def remodel(mind: Mind, scope: Scope) -> None:
     working.modelled, working.is_stale, working.is_exhausted = mind.steps, False, False
     working.planner = working.novelty = None
     if mind.discrete and len(mind.experience.steps()):
-        rules = Rules(mind.layout, mind.actions, mind.experience, scope.features)
-        # Young rules are soon replaced, so they are not worth unrolling far.
-        bounds = Bounds(DEPTH, min(10_000 + 300 * len(mind.experience), Bounds().edges))
-        working.planner, working.novelty = Planner(rules, bounds), Novelty(rules)
+        working.planner, working.novelty = _learn(mind, scope, mind.experience)
         working.forget()
+
+
+def recall(mind: Mind, scope: Scope, entries: int, journal: list[Visit | News]) -> None:
+    """Bring back the operators that were learned from the first `entries`, with all that they met since."""
+    planner, novelty = _learn(mind, scope, mind.experience.until(entries))
+    planner.replay(journal)
+    rows, steps = mind.experience.rows, mind.experience.steps()
+    if len(steps := steps[steps + 1 >= entries]):
+        actions = number_actions(mind.actions, mind.experience.actions[steps])
+        novelty.note(rows[steps], actions, rows[steps + 1], np.ones(len(steps)))
+    mind.working.planner, mind.working.novelty = planner, novelty
+
+
+def _learn(mind: Mind, scope: Scope, experience: Experience) -> tuple[Planner, Novelty]:
+    rules = Rules(mind.layout, mind.actions, experience, scope.features)
+    # Young rules are soon replaced, so they are not worth unrolling far.
+    bounds = Bounds(DEPTH, min(10_000 + 300 * len(experience), Bounds().edges))
+    return Planner(rules, bounds), Novelty(rules)

@@ -94,7 +94,7 @@ def scene(situation: Situation, columns: frozenset[int], held: frozenset[int] = 
         place,
         None,
         np.ones(graph.edges.actions, bool),
-        avoidances.binding,
+        (avoidances.binding, avoidances.values),
         np.zeros(graph.edges.actions),
     )
     if not avoidances.binding:

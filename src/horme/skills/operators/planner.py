@@ -20,12 +20,29 @@ class Focus(NamedTuple):
     held: frozenset[int]  # those of which only each step's change matters
 
 
+class Visit(NamedTuple):
+    """A look at a row that made a graph, or grew one."""
+
+    row: Array
+    focus: Focus
+
+
+class News(NamedTuple):
+    """A step that corrected the graphs."""
+
+    row: Array
+    action: int
+    after: Array
+
+
 class Planner:
+    """Its rules and its `journal` determine all its graphs."""
+
     def __init__(self, rules: Rules, bounds: Bounds) -> None:
         self.rules, self._bounds = rules, bounds
         self._graphs: dict[object, Graph] = {}
         self._relevance: dict[Focus, Array] = {}
-        self._news: list[tuple[Array, int, Array]] = []
+        self.journal: list[Visit | News] = []
         self._places: dict[object, Place] = {}
 
     def fork(self) -> "Planner":
@@ -40,20 +57,24 @@ class Planner:
             self._relevance[focus] = _relevance(self.rules, focus)
         relevance = self._relevance[focus]
         key = relevance.tobytes(), focus.held
-        if key not in self._graphs:
+        if is_new := key not in self._graphs:
             if len(self._graphs) >= MOST_GRAPHS:
                 del self._graphs[next(iter(self._graphs))]
             graph = Graph(self.rules, relevance, focus.held, self._bounds)
-            for step in self._news:
-                graph = graph.corrected(*step)
+            for event in self.journal:
+                if isinstance(event, News):
+                    graph = graph.corrected(*event)
             self._graphs[key] = graph
         graph = self._graphs[key]
+        edges = graph.edges
         if (
             key not in self._places
             or self._places[key].row is not row
             or self._places[key].map is not graph.rows
         ):
             self._places[key] = graph.place(row)
+        if is_new or graph.edges is not edges:
+            self.journal.append(Visit(row, focus))
         return graph, self._places[key]
 
     def notice(self, before: Array, action: int, after: Array) -> bool:
@@ -64,11 +85,21 @@ class Planner:
             if place.row is before and key in self._graphs
         ]
         if any(graph.is_news(results, after) for graph, results in foreseen):
-            self._news = [*self._news, (before, action, after)]
-            self._graphs = {
-                key: graph.corrected(before, action, after) for key, graph in self._graphs.items()
-            }
+            self._correct(News(before, action, after))
         return not all(graph.agrees(results, after).any() for graph, results in foreseen)
+
+    def replay(self, journal: list[Visit | News]) -> None:
+        """Become the planner that had these rules and this journal."""
+        for event in journal:
+            if isinstance(event, News):
+                self._correct(event)
+            else:
+                self.locate(*event)
+
+    def _correct(self, news: News) -> None:
+        # Both are replaced rather than changed, because a fork shares them.
+        self.journal = [*self.journal, news]
+        self._graphs = {key: graph.corrected(*news) for key, graph in self._graphs.items()}
 
 
 def _relevance(rules: Rules, focus: Focus) -> Array:

@@ -53,7 +53,7 @@ class Rules:
     ) -> None:
         self.layout, self.actions = layout, actions
         self.action_count = math.prod(actions.choices)
-        steps = experience.steps()
+        self.entries, steps = len(experience), experience.steps()
         self.sensors = sensors = survey_steps(layout, actions, experience, _varied(experience, steps))
         self.examples = self._distinct(experience, steps)
         self.state = np.flatnonzero((sensors.values > 1) & ~sensors.signal)
