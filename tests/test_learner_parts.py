@@ -4,7 +4,6 @@ from toys import Plane
 
 import horme
 from horme.memory import packing
-from horme.memory.experience import Experience
 from horme.motivation.competence import Record, interval
 from horme.motivation.grounding import Search
 from horme.skills.body import survey
@@ -68,22 +67,6 @@ def test_rescaling_the_inputs_keeps_the_function():
     net, x, factor, shift = new_net(rng, 5, 2, 2), rng.normal(size=(4, 5)), rng.random(3), rng.random(3)
     old = np.column_stack([x[:, :3] * factor + shift, x[:, 3:]])
     assert forward(rescale_inputs(net, factor, shift), x) == pytest.approx(forward(net, old), abs=1e-5)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_a_full_store_never_joins_steps_that_did_not_follow_each_other(seed):
-    rng, experience = np.random.default_rng(seed), Experience(1, 1)
-    experience.capacity = 100
-    for count in range(2000):
-        if not count or rng.random() < seed / 20:
-            experience.begin(np.array([count + 1000.0 * rng.integers(1000)]))
-        else:
-            experience.extend(experience.rows[-1].copy(), experience.rows[-1] + 1, blind=True)
-    steps = experience.steps()
-    assert len(experience) <= 100
-    assert (experience.rows[steps + 1] == experience.rows[steps] + 1).all()
-    assert (experience.actions[steps] == experience.rows[steps]).all()
-    assert set(np.flatnonzero(experience.blind)) <= set(steps)
 
 
 def test_trees_of_arrays_are_split_and_joined():

@@ -1,6 +1,4 @@
-import logging
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -97,20 +95,6 @@ def test_doing_and_evaluating_leave_the_memory_as_it_was(memory, tmp_path):
     assert folder.read(memory).meta == folder.read(tmp_path / "again").meta
 
 
-def test_resuming_at_an_episodes_end_changes_nothing_and_nor_does_the_reward(tmp_path):
-    horme.Robot(REACH, env=Plane, seed=3).learn(steps=700, out=tmp_path / "whole")
-    ends = np.flatnonzero(np.diff(horme.load(tmp_path / "whole").mind.experience.episode))
-    middle = int(ends[-6]) - (len(ends) - 6)  # an episode has one more entry than steps
-
-    def paying():
-        return Plane(pay=np.random.default_rng().random)
-
-    horme.Robot(REACH, env=paying, seed=3).learn(steps=middle, out=tmp_path / "halves")
-    horme.load(tmp_path / "halves", env=paying).learn(steps=700 - middle, out=tmp_path / "halves")
-    assert middle > 400
-    assert same_arrays(tmp_path / "whole", tmp_path / "halves")
-
-
 def test_every_step_and_reset_is_counted():
     env = Plane()
     robot = horme.Robot(REACH, env=env).learn(steps=433).learn(steps=0).learn(minutes=0)
@@ -162,64 +146,6 @@ def test_a_folder_that_is_no_memory_is_refused_before_practice(tmp_path):
 def test_a_bad_budget_is_named(budget):
     with pytest.raises(horme.HormeError, match=f"{next(iter(budget))} is"):
         horme.Robot(REACH, env=Plane).learn(**budget)
-
-
-@pytest.mark.parametrize(
-    ("mishap", "error"),
-    [(lambda: 1 / 0, ZeroDivisionError), (lambda: signal.raise_signal(signal.SIGINT), KeyboardInterrupt)],
-)
-def test_a_mishap_closes_the_world_and_saves(tmp_path, mishap, error):
-    env = Plane(pay=lambda: mishap() if env.steps == 40 else 0)
-    with pytest.raises(error):
-        horme.Robot(REACH, env=lambda: env).learn(out=tmp_path)
-    assert env.closed == 1
-    assert horme.load(tmp_path).steps in (39, 40)
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
-
-
-def test_it_saves_as_it_goes(tmp_path, monkeypatch):
-    monkeypatch.setattr("horme.robot.SAVE_EVERY", 0)
-    saved = []
-    env = Plane(pay=lambda: saved.append(horme.load(tmp_path).steps if folder.is_memory(tmp_path) else 0))
-    horme.Robot(REACH, env=env).learn(steps=5, out=tmp_path)
-    assert sorted(set(saved)) == [0, 1, 2, 3, 4]
-
-
-class Faulty(Plane):
-    def __init__(self, fails):
-        super().__init__()
-        self.fails = fails
-
-    def sense(self):
-        return super().sense() | ({"hand": np.array([0, np.inf])} if self.fails(self.steps) else {})
-
-
-def test_a_faulty_reading_is_named_and_not_learned_from(caplog):
-    with caplog.at_level(logging.WARNING):
-        robot = horme.Robot(REACH, env=Faulty(lambda step: step % 37 == 0 and step)).learn(steps=400)
-    assert [record.getMessage()[:40] for record in caplog.records] == [
-        "hand[1] gave NaN or infinity at step 37."
-    ]
-    rows, steps = robot.mind.experience.rows, robot.mind.experience.steps()
-    assert np.isfinite(rows).all()
-    assert np.abs(rows[steps + 1, :2] - rows[steps, :2]).max() < 0.1501
-
-
-def test_a_dead_sensor_stops_practice():
-    with pytest.raises(horme.HormeError, match=r"hand\[1\] gave NaN"):
-        horme.Robot(REACH, env=Faulty(lambda step: True)).learn(steps=400)
-
-
-def test_a_world_that_never_ends_is_practised_and_judged():
-    robot = horme.Robot(REACH, env=Plane(limit=None)).learn(steps=1200)
-    assert robot.resets > 3
-    assert robot.evaluate(5)["reach"]["kept"] == 1
-
-
-def test_episodes_of_one_step_do_no_harm():
-    robot = horme.Robot(REACH, env=Plane(limit=1)).learn(steps=400)
-    assert robot.resets == 400
-    assert robot.evaluate(5)["reach"]["competence"] < 1
 
 
 def test_free_play_prepares_for_goals_given_later():

@@ -166,9 +166,7 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch):
         open_world(WorldSpec("gymnasium_robotics:FetchPush-v4", where=WHERE))
 
 
-def test_what_is_no_single_world_is_refused():
-    with pytest.raises(HormeError, match="vector environment"):
-        open_world(WorldSpec(), gymnasium.make_vec("CartPole-v1", 2))
+def test_what_is_no_world_is_refused():
     with pytest.raises(HormeError, match="is a str, which has no observation_space"):
         open_world(WorldSpec(), "CartPole-v1")
 

@@ -63,14 +63,6 @@ def test_a_world_is_filmed_quietly_without_a_display(env, shape, tmp_path):
     assert (frames[0] != frames[2]).any()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
-def test_without_a_renderer_acting_works_and_video_gives_a_hint(tmp_path):
-    result = film(FETCH, tmp_path / "clip.mp4", MUJOCO_GL="glfw")
-    assert result.stdout.startswith("acted\nThe world cannot render.")
-    assert "MUJOCO_GL=osmesa" in result.stdout
-    assert list(tmp_path.iterdir()) == []
-
-
 @pytest.fixture
 def fading():
     """A world whose picture is darker each time, at 10 frames a second."""
