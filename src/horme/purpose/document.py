@@ -87,8 +87,10 @@ def from_mapping(mapping: Mapping[Any, Any], name: str) -> Document:
         where = ".".join((name, *path[:4]))
         if excess := meter.excess(value, len(path) + 1):
             raise PurposeError(where, excess)
-        if isinstance(value, np.ndarray | np.generic):
-            value = list(value[:MAX_VALUES]) if value.ndim else value.tolist()
+        if isinstance(value, np.ndarray) and value.ndim:
+            value = list(value[:MAX_VALUES])  # enough to be refused
+        elif isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
         if isinstance(value, Mapping):
             return {_key(str(key)): plain(item, (*path, str(key))) for key, item in value.items()}
         if isinstance(value, list | tuple | range):
