@@ -46,7 +46,7 @@ class Habitat:
                 "Use that world, or learn into a new folder."
             )
 
-    def close(self) -> None:
+    def close(self, *, urgently: bool = False) -> None:
         world, self._world = self._world, None
         if world:
-            world.close()
+            world.close(whoever_made_it=urgently)

@@ -1,6 +1,7 @@
 """The robot: perceive, choose what to practise, act, learn, remember."""
 
 import itertools
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -14,16 +15,16 @@ from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory import folder, packing
 from horme.memory.experience import Experience
-from horme.motivation import modelling, review, standing
+from horme.motivation import bookmark, modelling, review, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.life import Life
-from horme.motivation.mind import Mind, Stream, Working
+from horme.motivation.mind import Mind, Stream
 from horme.motivation.policy import Policy
 from horme.motivation.practice import Practice
 from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
-from horme.shell import Budget, every, held_signals, whole
+from horme.shell import Budget, afterwards, every, held_signals, whole
 from horme.world.faults import Mender
 
 if TYPE_CHECKING:
@@ -66,6 +67,8 @@ class Robot:
             failing.callback(self.close)
             self.scope = self.purpose.bind(world.layout, domain)
             failing.pop_all()
+        for notice in world.layout.notices():
+            logging.getLogger("horme").warning(notice)
         experience = Experience(world.layout.size, world.actions.size)
         self.mind = Mind(world.layout, world.actions, experience, seed, self._habitat.name, world.time_limit)
 
@@ -115,8 +118,8 @@ class Robot:
     ) -> Iterator[None]:
         """Perceive, choose, act, remember, learn. It pauses after each step, where the mind can be saved."""
         mind, scope, world = self.mind, self.scope, self.world
-        mender, mind.working = Mender(mind.layout), Working(living)
-        modelling.remodel(mind, scope)
+        mender = Mender(mind.layout)
+        bookmark.resume(mind, scope, (self.purpose.text, self._domain), living=living)
         while not is_done():
             situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
             seed = int(mind.rng(Stream.RESET, mind.resets).integers(2**31))
@@ -124,8 +127,9 @@ class Robot:
             mind.resets += 1
             if mender.sound:
                 mind.experience.begin(situation.row)
-            agent, over = make_agent(situation), False
-            while not over and (move := agent.choose()):
+            agent = make_agent(situation)
+            move = agent.choose()
+            while move:
                 action = situation.take(move.action)
                 row, terminated, truncated = world.step(action)
                 mind.steps += 1
@@ -138,6 +142,8 @@ class Robot:
                 if over := terminated or truncated:
                     agent.finish()
                 modelling.reflect(situation, agent.bouts.skill)
+                # Chosen before the pause, so that an episode which the agent ends is over by then.
+                move = None if over else agent.choose()
                 yield
 
     def pursue(self, goal: str | None = None, /, **variables: Any) -> Policy:
@@ -206,6 +212,7 @@ class Robot:
     def save(self, path: PathLike) -> None:
         """Write the memory folder, whole or not at all. Anything else at `path` is left alone."""
         arrays: dict[str, Any] = {}
+        bookmark.place(self.mind)
         mind = packing.split(self.mind.to_tree(), arrays)
         meta = {"purpose_folder": str(self.purpose.folder), "domain": self._domain, "mind": mind}
         folder.write(path, meta, arrays, self.purpose.text)
@@ -228,18 +235,22 @@ class Robot:
     def _run(self, loop: Iterator[None], budget: Budget, out: PathLike | None, progress: Progress) -> Self:
         from threadpoolctl import threadpool_limits
 
-        _ = self.world  # a wrong world is refused before any folder is made
+        world = self.world  # a wrong world is refused before any folder is made
         ticks = [every(REPORT_EVERY, lambda: progress(self))] if progress else []
         with held_signals() as signals, ExitStack() as stack:
             # The matrices are small: more threads would spend more CPU time and save none.
             stack.enter_context(threadpool_limits(1))
-            stack.callback(setattr, self.mind, "working", Working())
+            stack.callback(bookmark.close, self.mind)
             if out is not None:
                 stack.enter_context(folder.lock(out))
-                stack.push(lambda error, *_: self.save(out) if self.steps or not error else None)
-                ticks.append(every(SAVE_EVERY, lambda: self.save(out)))
-            # On an error or a signal, the world stops before the slow save.
-            stack.push(lambda error, *_: self.close() if error or signals else None)
+                stack.enter_context(afterwards(lambda failed: (self.steps or not failed) and self.save(out)))
+                ticks.append(every(SAVE_EVERY, lambda: self.save(out), at_once=not folder.is_memory(out)))
+            # The world stops before the slow save. On an error or a signal, it is closed too.
+            stack.enter_context(
+                afterwards(
+                    lambda failed: self._habitat.close(urgently=True) if failed or signals else world.stop()
+                )
+            )
             for taken in itertools.count():
                 if signals or not budget.allows(taken) or next(loop, False) is False:
                     break

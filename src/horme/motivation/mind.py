@@ -49,9 +49,11 @@ class Focus:
 
 @dataclass
 class Working:
-    """What is worked out from the rest of the mind and the purpose, and so is never saved."""
+    """What is worked out from the rest of the mind and the purpose, and so is saved only as a `bookmark`."""
 
     living: bool = False
+    run: str | None = None  # marks the purpose and activity, while a run is under way
+    remembered: int = 0  # the length of the experience after the latest step
     planner: Planner | None = None
     novelty: Novelty | None = None
     modelled: int = 0  # the step at which those two were made
@@ -61,7 +63,7 @@ class Working:
     gauges: list[Any] | None = None
     utilities: dict[str, float] = field(default_factory=dict)
     atlases: dict[bytes, Atlas] = field(default_factory=dict)
-    hazards: dict[object, Array] = field(default_factory=dict)
+    hazards: dict[tuple[bytes, tuple[int, ...]], Array] = field(default_factory=dict)
     watches: dict[tuple[int, ...], Any] = field(default_factory=dict)
 
     def forget(self) -> None:
@@ -88,6 +90,7 @@ class Mind:
     discrete: bool | None = None  # whether operators suit the world; None while that is unclear
     discovery: float = 0.5  # the share of recent tests of an operator that showed something new
     diary: Diary = field(default_factory=Diary)
+    bookmark: dict[str, Any] | None = None
     working: Working = field(default_factory=Working)
 
     @property

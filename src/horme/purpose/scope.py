@@ -95,7 +95,8 @@ class Scope:
                 member = compile_value(source.text, self._names)
             # A kind may list other kinds by name.
             members += member.members if isinstance(member, Items) and member.kind else [member]
-        return Items(tuple(members), name)
+        with located(kind.where):
+            return Items(tuple(members), name)
 
     def _expression(self, source: Source) -> Expression:
         with located(source.where):
