@@ -79,11 +79,17 @@ GRASP_JAR = lambda *_: ("lit == 1", {}), lambda _, info, __: "jar" in info["gras
 def play(seed, off=None):
     purpose = read_example("play") | {"drives": {off: "off"} if off else {}}
     robot, env = horme.Robot(purpose, seed=seed), make(purpose)
-    both = max(steps_to(robot, 0.9, 40_000 - robot.steps, env, *test) and robot.steps for test in (PUSH_BALL, GRASP_JAR))
+    both = max(
+        steps_to(robot, 0.9, 40_000 - robot.steps, env, *test) and robot.steps
+        for test in (PUSH_BALL, GRASP_JAR)
+    )
     robot.learn(max(40_000 - robot.steps, 0))
     if not off:
         robot.save(f"play-{seed}.memory")
-    scores = {"push the ball": success(robot, env, *PUSH_BALL), "grasp the jar": success(robot, env, *GRASP_JAR)}
+    scores = {
+        "push the ball": success(robot, env, *PUSH_BALL),
+        "grasp the jar": success(robot, env, *GRASP_JAR),
+    }
     return scores | {"steps to 90% at both": both}
 
 
@@ -92,7 +98,9 @@ def focus(seed):
     crowded = alone | {"args": {"objects": ["block"], "clutter": 9, "noise": True}}
     free = crowded | {"missions": {}}
     steps = {
-        f"steps to 90%, {name}": steps_to(horme.Robot(purpose, seed=seed), 0.9, 60_000, make(purpose), *placing("block"))
+        f"steps to 90%, {name}": steps_to(
+            horme.Robot(purpose, seed=seed), 0.9, 60_000, make(purpose), *placing("block")
+        )
         for name, purpose in (("with a purpose", crowded), ("in free play", free), ("alone", alone))
     }
     return steps
@@ -102,7 +110,9 @@ def fetch(seed):
     purpose = {"env": "gymnasium_robotics:FetchPickAndPlace-v4"}
     robot = horme.Robot(purpose, seed=seed).learn(60_000)
     ask = "distance(achieved_goal, desired_goal) < 0.05", {}
-    return {"success": success(robot, make(purpose), lambda *_: ask, lambda _, info, __: info["is_success"], 100)}
+    return {
+        "success": success(robot, make(purpose), lambda *_: ask, lambda _, info, __: info["is_success"], 100)
+    }
 
 
 class FixedStart(gym.Wrapper):
@@ -134,7 +144,11 @@ def trained(purpose, seed, test, budget=100_000):
     steps = steps_to(robot, 0.8, budget, env, *test)
     while robot.steps < budget and any(each["verdict"] != "competent" for each in robot.standing().values()):
         robot.learn(1000)
-    return robot, {"success": success(robot, env, *test), "steps practised": robot.steps, "steps to 80%": steps}
+    return robot, {
+        "success": success(robot, env, *test),
+        "steps practised": robot.steps,
+        "steps to 80%": steps,
+    }
 
 
 def locked(seed):
@@ -166,7 +180,10 @@ def fruit(seed):
         robot = horme.load(Path(folder, "memory"), domain="tropical")
     env = make(purpose, "tropical")
     steps = steps_to(robot, 0.8, 20_000, env, *test)
-    return first | {"second domain: steps to 80%": steps, "second domain: success": success(robot, env, *test)}
+    return first | {
+        "second domain: steps to 80%": steps,
+        "second domain: success": success(robot, env, *test),
+    }
 
 
 def sequence(seed):
@@ -177,7 +194,10 @@ def sequence(seed):
         {"goal": "distance(puck, spot) < 0.05", "for_any": {"spot": flat}},
         place("block"),
         "lit == 1",
-        {"goal": "distance(ball[:2], spot) < 0.1", "for_any": {"spot": {"low": [-0.15] * 2, "high": [0.15] * 2}}},
+        {
+            "goal": "distance(ball[:2], spot) < 0.1",
+            "for_any": {"spot": {"low": [-0.15] * 2, "high": [0.15] * 2}},
+        },
         place("hand"),
     ]
     test = (
@@ -189,7 +209,9 @@ def sequence(seed):
     with tempfile.TemporaryDirectory() as folder:
         for goal in goals[1:]:
             robot.save(Path(folder, "memory"))
-            robot = horme.load(Path(folder, "memory"), purpose=world | {"missions": {"skill": goal}}).learn(6000)
+            robot = horme.load(Path(folder, "memory"), purpose=world | {"missions": {"skill": goal}}).learn(
+                6000
+            )
     return {"the first skill, at first": before, "and after four more": success(robot, env, *test, 100)}
 
 
@@ -219,7 +241,10 @@ def objects(seed):
     return results
 
 
-CASES = {each.__name__: each for each in (play, focus, fetch, maze, locked, stack, fruit, sequence, long_run, objects)}
+CASES = {
+    each.__name__: each
+    for each in (play, focus, fetch, maze, locked, stack, fruit, sequence, long_run, objects)
+}
 CASES |= {f"play-without-{drive}": lambda seed, drive=drive: play(seed, drive) for drive in INNATE}
 
 
@@ -236,7 +261,9 @@ def shown(name, value):
 def main():
     options = arguments(__doc__, CASES, seeds=3)
     print_header("Case", "Measure", "Median", "Each seed")
-    for case, runs in run_all(run, options, lambda case, usual: 1 if case in ("long_run", "objects") else usual):
+    for case, runs in run_all(
+        run, options, lambda case, usual: 1 if case in ("long_run", "objects") else usual
+    ):
         for name in runs[0]:
             values = [result[name] for result in runs]
             print_row(case, name, shown(name, median(values)), "; ".join(shown(name, v) for v in values))

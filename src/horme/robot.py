@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -16,18 +17,18 @@ from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory import folder, packing
 from horme.memory.experience import Experience
-from horme.motivation import aims, drives, modelling, standing
+from horme.motivation import aims, bookmark, drives, modelling, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.inheritance import inherit
 from horme.motivation.life import Life
-from horme.motivation.mind import Mind, Stream, Working
+from horme.motivation.mind import Mind, Stream
 from horme.motivation.policy import Policy
 from horme.motivation.practice import Practice
 from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
-from horme.shell import Budget, every, held_signals, whole
+from horme.shell import Budget, afterwards, every, held_signals, whole
 from horme.world.faults import Mender
 
 if TYPE_CHECKING:
@@ -113,11 +114,9 @@ class Robot:
     ) -> Iterator[None]:
         """Perceive, choose, act, remember, learn. It pauses after each step, where the mind can be saved."""
         mind, scope, world = self.mind, self.scope, self.world
-        mender, mind.working = (
-            Mender(mind.layout),
-            Working(living, drives.weighted(self.purpose, self.drives)),
-        )
-        modelling.remodel(mind, scope)
+        mender, appetites = Mender(mind.layout), drives.weighted(self.purpose, self.drives)
+        bookmark.resume(mind, scope, (self.purpose.text, self._domain), living=living)
+        mind.working.drives = appetites
         while not is_done():
             situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
             seed = int(mind.rng(Stream.RESET, mind.resets).integers(2**31))
@@ -125,8 +124,9 @@ class Robot:
             mind.resets += 1
             if mender.sound:
                 mind.experience.begin(situation.row)
-            agent, over = make_agent(situation), False
-            while not over and (move := agent.choose()):
+            agent = make_agent(situation)
+            move = agent.choose()
+            while move:
                 action = situation.take(move.action)
                 row, terminated, truncated = world.step(action)
                 mind.steps += 1
@@ -141,6 +141,8 @@ class Robot:
                 if over := terminated or truncated:
                     agent.finish()
                 modelling.reflect(situation, agent.bouts.exercise.skill)
+                # Chosen before the pause, so that an episode which the agent ends is over by then.
+                move = None if over else agent.choose()
                 yield
 
     def pursue(self, goal: str | None = None, /, **variables: Any) -> Policy:
@@ -209,6 +211,7 @@ class Robot:
     def save(self, path: PathLike) -> None:
         """Write the memory folder, whole or not at all. Anything else at `path` is left alone."""
         arrays: dict[str, Any] = {}
+        bookmark.place(self.mind)
         minds = [{"domain": self._domain, "mind": self.mind.to_tree()}, *self._elsewhere]
         meta = {"purpose_folder": str(self.purpose.folder), "minds": packing.split(minds, arrays)}
         folder.write(path, meta, arrays, self.purpose.text)
@@ -231,18 +234,22 @@ class Robot:
     def _run(self, loop: Iterator[None], budget: Budget, out: PathLike | None, progress: Progress) -> Self:
         from threadpoolctl import threadpool_limits
 
-        _ = self.world  # a wrong world is refused before any folder is made
+        world = self.world  # a wrong world is refused before any folder is made
         ticks = [every(REPORT_EVERY, lambda: progress(self))] if progress else []
         with held_signals() as signals, ExitStack() as stack:
             # The matrices are small: more threads would spend more CPU time and save none.
             stack.enter_context(threadpool_limits(1))
-            stack.callback(setattr, self.mind, "working", Working())
+            stack.callback(bookmark.close, self.mind)
             if out is not None:
                 stack.enter_context(folder.lock(out))
-                stack.push(lambda error, *_: self.save(out) if self.steps or not error else None)
-                ticks.append(every(SAVE_EVERY, lambda: self.save(out)))
-            # On an error or a signal, the world stops before the slow save.
-            stack.push(lambda error, *_: self.close() if error or signals else None)
+                stack.enter_context(afterwards(lambda failed: (self.steps or not failed) and self.save(out)))
+                ticks.append(every(SAVE_EVERY, lambda: self.save(out), at_once=not folder.is_memory(out)))
+            # The world stops before the slow save. On an error or a signal, it is closed too.
+            stack.enter_context(
+                afterwards(
+                    lambda failed: self._habitat.close(urgently=True) if failed or signals else world.stop()
+                )
+            )
             for taken in itertools.count():
                 if signals or not budget.allows(taken) or next(loop, False) is False:
                     break
@@ -264,6 +271,8 @@ class Robot:
             failing.callback(self.close)
             self.scope = self.purpose.bind(world.layout, self._domain)
             failing.pop_all()
+        for notice in world.layout.notices():
+            logging.getLogger("horme").warning(notice)
         experience = Experience(world.layout.size, world.actions.size)
         self.mind = Mind(world.layout, world.actions, experience, seed, self._habitat.name, world.time_limit)
 
