@@ -251,7 +251,7 @@ def test_a_missing_file_is_damage_and_not_an_empty_memory(name, path):
 def test_a_newer_format_is_neither_read_nor_overwritten(path):
     save(path, 1)
     index = path / "memory.json"
-    index.write_text(json.dumps(json.loads(index.read_text()) | {"format": 2}))
+    index.write_text(json.dumps(json.loads(index.read_text()) | {"format": folder.FORMAT + 1}))
     for act in (folder.read, lambda path: save(path, 2)):
-        with pytest.raises(HormeError, match=r"format 2, newer.*Upgrade"):
+        with pytest.raises(HormeError, match=rf"format {folder.FORMAT + 1}, newer.*Upgrade"):
             act(path)

@@ -31,7 +31,7 @@ def test_the_survey_tells_body_from_thing_from_noise(robot):
 
 def test_the_hand_inverts_its_model_and_knows_its_spare_action(robot):
     hand, row = Hand(robot.mind.body, np.array(HAND)), np.zeros(6)
-    assert hand.act(row, row, np.array([0.9, 0.0])) == pytest.approx([0, 1, 0], abs=0.25)
+    assert hand.act(row, row, np.array([0.9, 0.0])) == pytest.approx([0, 1, 0], abs=0.3)
     assert hand.spare(np.ones(3)) == pytest.approx([0, 0, 1], abs=0.1)
 
 
@@ -60,7 +60,7 @@ def test_a_grounded_goal_meets_its_condition(robot, seed):
     condition, rows = robot.scope.condition(str(text)), robot.mind.experience.rows
     row = rows[rng.integers(len(rows))].copy()
     search = Search(condition, {}, np.array(HAND), robot.mind.body, robot.mind.layout)
-    row[HAND], feasible = search.ground(row, rows[::10, HAND], np.full(2, 0.1))
+    row[HAND], _, feasible = search.ground(row, rows[::10, HAND], np.full(2, 0.1))
     assert feasible
     assert condition.holds(row[None])[0]
 

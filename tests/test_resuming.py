@@ -30,7 +30,8 @@ def rink():
 def differences(first, second):
     """The parts in which two memory folders differ."""
     (meta, arrays, _), (other_meta, others, _) = folder.read(first), folder.read(second)
-    parts = [key for key, part in meta["mind"].items() if part != other_meta["mind"][key]]
+    mind, other = (each["minds"][0]["mind"] for each in (meta, other_meta))
+    parts = [key for key, part in mind.items() if part != other[key]]
     return parts or [key for key in arrays if not np.array_equal(arrays[key], others[key], equal_nan=True)]
 
 
@@ -99,5 +100,5 @@ def test_the_bookmark_covers_all_that_a_run_works_out():
     mind = horme.Robot({}, env=hall).mind
     mind.working.run = "under way"
     bookmark.place(mind)
-    rebuilt = {"living", "remembered", "planner", "novelty", "testing"}
+    rebuilt = {"living", "drives", "remembered", "planner", "novelty", "testing"}
     assert {part.name for part in fields(Working)} - rebuilt <= mind.bookmark.keys()

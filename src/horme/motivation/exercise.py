@@ -76,6 +76,9 @@ class Exercise:
             self._pursuit = None
             yield from self._visit(None if pursuit.is_quick else skill, point)
             yield from self._explore(focus, int(rng.integers(1, 17)))
+            for _ in range(0 if focus.things else 8):  # new ground is worth going on from
+                if point.miss(self._situation.row[point.columns], point.landmarks).min() > 1:
+                    yield from self.babble(8)
         else:
             yield from self._attempt(pursuit, len(foci))
 
@@ -103,10 +106,13 @@ class Exercise:
         rows = np.tile(situation.row, (len(point.landmarks), 1))
         rows[:, point.columns] = point.landmarks
         allowed = (situation.avoidances.margins(rows, rows) <= 0).all(1)
-        goal = point.landmarks[draw(self._rng, (allowed + 1e-12) / point.visits)]
+        # A sliver beside a wall is seldom reached too, but it is no frontier if its neighbours often are.
+        goal = point.landmarks[
+            draw(self._rng, (allowed + 1e-12) / point.visits / (1 if skill else point.crowding))
+        ]
         if not skill:
             mission = aims.own_mission(situation.repertoire, point.columns.tolist())
-            yield from self._attempt(self.pursue(mission, {"_goal": goal}), 2)
+            yield from self._attempt(self.pursue(mission, {"_goal": goal}), 4)
             self._pursuit = None
             return
         self._aim(point, goal)

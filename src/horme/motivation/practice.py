@@ -6,7 +6,7 @@ from horme.motivation.poking import Move, Moves
 from horme.motivation.pursuit import HORIZON, Pursuit
 from horme.motivation.situation import Situation
 from horme.motivation.urgency import Refill, Urgency
-from horme.purpose import Desire
+from horme.purpose import Desire, Own
 
 EPISODE = 150  # strides
 
@@ -64,8 +64,11 @@ class Practice:
         # Chances are never done with: they take many tries to measure.
         if planner and not planner.rules.is_chancy and (mind.working.is_exhausted or mind.discovery < 0.05):
             return 0.8
+        record = mind.record(test.desire)
+        if isinstance(test.desire, Own):  # tests of these only have to show which way is better
+            return 0.7 if test.is_quick and record.count < 8 else 0.15
         # A quick way takes no exploring, so its practice may as well be a test.
-        return 0.7 if test.is_quick else 0.1 + 0.6 * mind.record(test.desire).competence ** 4
+        return 0.7 if test.is_quick else 0.1 + 0.6 * record.competence**4
 
     def _bouts(self, activity: Activity | None) -> Moves:
         situation, mind = self._situation, self._mind

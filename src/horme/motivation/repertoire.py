@@ -144,9 +144,9 @@ class Repertoire:
         if not self.is_quick(parts):
             return False
         quick_tests, learned_tests = self._tests(parts, quick=True), self._tests(parts, quick=False)
-        quick = (sum(quick_tests) + 0.5) / (len(quick_tests) + 1)
+        quick = (sum(quick_tests) + 0.5) / (len(quick_tests) + 3)
         # A learned skill that has had no test is taken for a beginner, unless the quick way has had none.
-        learned = (sum(learned_tests) + (0.1 if quick_tests else 0.5)) / (len(learned_tests) + 1)
+        learned = (sum(learned_tests) + (0.1 if quick_tests else 0.5)) / (len(learned_tests) + 3)
         if rng is None:
             return quick > learned or sum(part.kind == "thing" for part in parts) > 1
         return self.is_enough(parts) or rng.random() < (0.4 if quick > max(learned, 0.3) else 0.1)

@@ -10,6 +10,7 @@ from horme.skills.goals import Point
 NEAR, FORBIDDEN = 3, 1e4  # what a link costs beside an avoidance, and in it
 AHEAD = 8  # places from the robot to its waypoint, at most
 LEAD = 2  # cells, at least
+PATIENCE = 4  # strides
 POINTS, GAPS = 48, 3  # along a line, and how many may lie on unknown ground
 
 
@@ -30,6 +31,15 @@ class Route:
         crossing = self._violations(links.reshape(-1, len(goal))).sum(1).reshape(7, len(atlas.start)).any(0)
         barred = inside[atlas.end] | crossing
         self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near[atlas.end].any(1), NEAR, 1))
+        if always:  # places with few links lie along the walls, where corners catch
+            self._costs *= (
+                1 + np.maximum(8 - np.bincount(atlas.start, minlength=len(inside)), 0)[atlas.end] / 3
+            )
+        self._patience = (
+            PATIENCE * situation.mind.body.stride(point.columns) if always and situation.mind.body else np.inf
+        )
+        self._moved: tuple[float, Array] = situation.step, situation.row[point.columns]  # the last progress
+        self._detour = -np.inf, goal  # until when, and where to
         self._last = atlas.nearest(goal, inside)
         self._distance = atlas.distances(self._last, self._costs)
 
@@ -54,6 +64,8 @@ class Route:
         if not self.is_needed:
             return self._goal
         atlas, here = self._atlas, self._situation.row[self._columns]
+        if (detour := self._way_out(here)) is not None:
+            return detour
         path = self._path(self._place(), AHEAD)
         arrives = bool(path[-1] == self._last) or len(path) == 1
         options = np.vstack([atlas.centres[path[1:]], *[self._goal] * arrives])
@@ -73,6 +85,18 @@ class Route:
         return here + (options[best] - here) * max(
             1, LEAD / (norm((options[best] - here) / atlas.cell) + 1e-9)
         )
+
+    def _way_out(self, here: Array) -> Array | None:
+        """While the robot is caught on something, a place nearby to head for instead."""
+        atlas, situation = self._atlas, self._situation
+        if norm((here - self._moved[1]) / atlas.cell) > 0.3 or norm((here - self._goal) / atlas.cell) < 0.5:
+            self._moved = situation.step, here
+        elif situation.step > self._moved[0] + self._patience:
+            beside = atlas.end[(atlas.start == self._place()) & ~self._barred[atlas.end]]
+            if len(beside):
+                self._detour = situation.step + self._patience, atlas.centres[situation.rng.choice(beside)]
+            self._moved = situation.step + self._patience, here
+        return self._detour[1] if situation.step < self._detour[0] else None
 
     def _place(self) -> int:
         barred = None if self._situation.avoidances.broken else self._barred
@@ -111,12 +135,11 @@ class Route:
 
 
 def is_maze(situation: Situation, point: Point) -> bool:
-    """Whether these columns range over a floor with walls on it."""
-    return (
-        len(point.columns) == 2
-        and bool(situation.mind.reviewed)
-        and _atlas(situation, point).marks is not None
-    )
+    """Whether these columns are the robot's place on a floor with walls on it."""
+    mind = situation.mind
+    if not mind.body or not mind.reviewed or mind.actions.choices or len(point.columns) != 2:
+        return False
+    return bool(mind.body.driven[point.columns].all()) and _atlas(situation, point).marks is not None
 
 
 def _atlas(situation: Situation, point: Point) -> Atlas:

@@ -104,8 +104,7 @@ class Steering:
         self._grounded, self._waypoint = (row, avoidances.binding), (-1, self._goal)
         self._goal, self._trouble = self._find(point, body, placed)
         sensed = avoidances.binding and situation.mind.layout.discrete[list(avoidances.columns)].any()
-        # A learned skill knows its own way round walls; the hand does not.
-        is_far = isinstance(self.skill, Hand) and is_maze(situation, point)
+        is_far = is_maze(situation, point)
         self._route = Route(situation, point, self._goal, is_far) if placed or sensed or is_far else None
 
     def _find(self, point: Point, body: Body, placed: bool) -> tuple[Array, str | None]:

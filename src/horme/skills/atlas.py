@@ -54,7 +54,7 @@ def chart(experience: Experience, body: Body, columns: Array, cell: Array) -> At
     steps = thin(experience.steps(), 100_000)
     values = experience.rows[:, columns][np.concatenate([steps, steps + 1])]
     reversible = bool(body.driven[columns].all())
-    if reversible and len(columns) <= 3 and _is_open(experience, body, columns, steps):
+    if reversible and len(columns) <= 3 and _is_open(experience, body, columns):
         # With no walls to find, the ground between the robot's tracks is as good as the tracks.
         return replace(
             _join(*_lattice(body.low[columns], body.high[columns], cell), reversible=True), marks=None
@@ -62,8 +62,9 @@ def chart(experience: Experience, body: Body, columns: Array, cell: Array) -> At
     return _join(values, cell, reversible=reversible)
 
 
-def _is_open(experience: Experience, body: Body, columns: Array, steps: Array) -> bool:
+def _is_open(experience: Experience, body: Body, columns: Array) -> bool:
     """Whether nothing stops the robot, except at the edges of the range that it has been over."""
+    steps = thin(np.flatnonzero(experience.blind), 20_000)  # a skilled robot keeps off the walls
     rows, after = (experience.rows[steps + lag][:, columns] for lag in (0, 1))
     carried = body.carry[columns] * (rows - experience.before(steps)[:, columns])
     expected = experience.actions[steps] @ body.effect[:, columns] + carried

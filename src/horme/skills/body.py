@@ -59,6 +59,13 @@ def survey(experience: Experience, discrete: Array, earlier: Body | None = None)
     # A thing that the hand carries for part of the time follows the actions too, but less well.
     driven = (explained > np.where(often_still, 0.7, 0.3)) & ~discrete
     resting = often_still & ~driven
+    for column in np.flatnonzero(driven):
+        ends = rows[blind + 1, column]
+        is_free = np.minimum(ends - low[column], high[column] - ends) > (high - low)[column] / 100
+        causes = np.column_stack([actions_ago[0], moves_ago[1][:, column]])[is_free]
+        if is_free.mean() > 0.2:
+            *effect[:, column], carry[column] = _refit(causes, moves_ago[0][is_free, column])
+    carry = carry.clip(0, 1)
     # A thing that is pushed moves for several steps; a target that the world redraws jumps in one.
     glides = (moved[1:] & moved[:-1]).sum(0) > 0.3 * moved.sum(0)
     caused = _responds(actions_ago, moves_ago, rows[blind])
@@ -108,6 +115,17 @@ def _fit(actions: Array, move: Array, last_move: Array) -> tuple[Array, Array, A
     without = ((move - slope(last_move, move) * last_move) ** 2).sum(0)
     within = ((move - carry * last_move - actions @ effect) ** 2).sum(0)
     return effect, carry, (without - within) / (without + 1e-300)
+
+
+def _refit(causes: Array, move: Array) -> Array:
+    """Least squares that gives way to outliers, since a body that is blocked does not follow its actions."""
+    causes, weight = np.column_stack([causes, np.ones(len(move))]), np.ones(len(move))
+    for _ in range(6):
+        weighted = causes.T * weight
+        fit = np.linalg.lstsq(weighted @ causes, weighted @ move, rcond=1e-12)[0]
+        error = np.abs(causes @ fit - move)
+        weight = 1 / (1 + (error / (2 * np.median(error) + 1e-300)).clip(0, 1e6) ** 2)
+    return fit[:-1]
 
 
 def _follows(bends: Array, leaders: Array) -> Array:

@@ -49,6 +49,11 @@ class Point:
         nothing, visits = np.empty(0, int), np.ones(len(landmarks))
         return cls(columns, tolerance, tolerance, nothing, nothing, 0.0, 1.0, landmarks, landmarks, visits)
 
+    @cached_property
+    def crowding(self) -> Array:
+        """[n]: how often the robot has been about each landmark."""
+        return (self.miss(self.landmarks[:, None], self.landmarks) < 1.7) @ self.visits
+
     def miss(self, values: Array, goals: Array) -> Array:
         return norm((goals - values) / self.tolerance)
 
