@@ -97,13 +97,12 @@ def focus(seed):
     alone = {"env": TABLETOP, "args": {"objects": ["block"]}, "missions": {"place": place("block")}}
     crowded = alone | {"args": {"objects": ["block"], "clutter": 9, "noise": True}}
     free = crowded | {"missions": {}}
-    steps = {
+    return {
         f"steps to 90%, {name}": steps_to(
             horme.Robot(purpose, seed=seed), 0.9, 60_000, make(purpose), *placing("block")
         )
         for name, purpose in (("with a purpose", crowded), ("in free play", free), ("alone", alone))
     }
-    return steps
 
 
 def fetch(seed):

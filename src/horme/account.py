@@ -1,16 +1,18 @@
 """What a memory holds, as plain data: its skills, its recent choices, and what stands in its way."""
 
-import itertools
 from dataclasses import asdict
 from typing import Any
 
 from horme.motivation.aims import wanted
 from horme.motivation.conflicts import conflicts
 from horme.motivation.contexts import find_contexts
+from horme.motivation.curriculum import describe
 from horme.motivation.mind import Mind
+from horme.motivation.repertoire import Repertoire
 from horme.motivation.standing import standing
 from horme.purpose import Scope
 from horme.skills.control import Control
+from horme.skills.effects import Effect
 from horme.skills.goals import Point
 from horme.skills.operators.wording import operators
 
@@ -27,7 +29,8 @@ def account(mind: Mind, scope: Scope) -> dict[str, Any]:
         "violations": violations(mind, scope),
         "conflicts": conflicts(scope, mind.experience.rows) if has_lived else [],
         "operators": operators(planner.rules) if planner else [],
-        "skills": [] if planner else [_skill(mind, scope, skill) for skill in mind.skills],
+        "effects": [_effect(Repertoire(mind, scope), effect) for effect in mind.effects],
+        "skills": [] if planner else [_skill(Repertoire(mind, scope), skill) for skill in mind.skills],
         "contexts": list(map(asdict, contexts)),
         "choices": mind.diary.choices,
         "recent_choices": mind.diary.recent,
@@ -41,7 +44,17 @@ def violations(mind: Mind, scope: Scope) -> dict[str, dict[str, int | None]]:
     return {name: {"times": c[0] if c else 0, "last_step": c[1] if c else None} for name, c in counts.items()}
 
 
-def _skill(mind: Mind, scope: Scope, skill: Control) -> dict[str, Any]:
+def _effect(repertoire: Repertoire, effect: Effect) -> dict[str, Any]:
+    return {
+        "name": describe(repertoire, effect),
+        "found": effect.found,
+        "proficiency": effect.proficiency,
+        "needs": [repertoire.scope.name([column]) for column in effect.needs],
+    }
+
+
+def _skill(repertoire: Repertoire, skill: Control) -> dict[str, Any]:
+    mind, scope = repertoire.mind, repertoire.scope
     served = {focus.condition for focus in mind.foci if focus.skill is skill}
     facts = {
         "serves": [d.name for d in wanted(scope) if served & {stage.expanded for stage in d.stages}],
@@ -51,17 +64,7 @@ def _skill(mind: Mind, scope: Scope, skill: Control) -> dict[str, Any]:
         return facts | {"achieves": goals.condition.expanded, "by_moving": None, "range": None}
     reached = goals.landmarks.min(0).tolist(), goals.landmarks.max(0).tolist()
     return facts | {
-        "achieves": f"{_name(scope, goals.columns.tolist())} at a given value",
-        "by_moving": _name(scope, goals.hand.tolist()) if len(goals.hand) else None,
+        "achieves": f"{scope.name(goals.columns.tolist())} at a given value",
+        "by_moving": scope.name(goals.hand.tolist()) if len(goals.hand) else None,
         "range": dict(zip(("low", "high"), reached, strict=True)),
     }
-
-
-def _name(scope: Scope, columns: list[int]) -> str:
-    named = (name for name, feature in scope.features.items() if list(feature.columns) == sorted(columns))
-    leaves = (
-        leaf.name
-        for leaf in scope.layout.leaves
-        if list(range(leaf.start, leaf.start + leaf.size)) == columns
-    )
-    return next(itertools.chain(named, leaves), ", ".join(scope.layout.names[column] for column in columns))

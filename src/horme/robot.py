@@ -5,7 +5,7 @@ import itertools
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,9 @@ from horme.shell import Budget, afterwards, every, held_signals, whole
 from horme.world.faults import Mender
 
 if TYPE_CHECKING:
-    from horme.trials import Score
+    from horme.measures import Measures
+    from horme.motivation.rehearsal import Answer
+    from horme.trials import Score, Upset
     from horme.world.gym import World
 
 SAVE_EVERY = 30  # seconds
@@ -176,18 +178,28 @@ class Robot:
 
         `progress` is called after each episode.
         """
-        from horme.trials import attempt, score
+        from horme.trials import score
 
-        scores = {}
-        for desire in aims.wanted(self.scope):
-            rng, outcomes = self.mind.rng(Stream.EVALUATION), []
-            for _ in range(whole("episodes", episodes, 1)):
-                outcomes.append(
-                    attempt(self.world, self._pursuit(desire, {}, rng), int(rng.integers(*UNPRACTISED)))
-                )
-                progress()
-            scores[desire.name] = score(outcomes)
-        return scores
+        episodes = whole("episodes", episodes, 1)
+        return {d.name: score(self._attempts(episodes, progress, d, None)) for d in aims.wanted(self.scope)}
+
+    def measure(self, episodes: int = 20, *, progress: Callable[[], object] = lambda: None) -> "Measures":
+        """The diversity of what it has reached, and success at unpractised goals and in an upset world."""
+        from horme.measures import measure
+
+        return measure(
+            Repertoire(self.mind, self.scope),
+            partial(self._attempts, whole("episodes", episodes, 1), progress),
+        )
+
+    def answer(self, goal: str, /, **variables: Any) -> "Answer":
+        """Whether it can meet a goal, with what chance and by which steps, or why not. It needs no world."""
+        from horme.motivation.rehearsal import answer
+
+        desire, rng = self._desire(goal, variables), self.mind.rng(Stream.EVALUATION)
+        return answer(
+            self.mind, desire, lambda: self._pursuit(desire, variables, rng), is_usual=not variables
+        )
 
     def standing(self) -> dict[str, standing.Standing]:
         """How each mission and need stands, by the self-tests made in practice."""
@@ -313,6 +325,20 @@ class Robot:
                 f"'{desire.name}' is something to avoid. Name a mission or a need, or write a condition."
             )
         return desire
+
+    def _attempts(
+        self, episodes: int, progress: Callable[[], object], desire: Desire, upset: "Upset"
+    ) -> list[Outcome]:
+        from horme.trials import attempt
+        from horme.world.perturbing import changed_physics
+
+        rng, outcomes = self.mind.rng(Stream.EVALUATION), []
+        with changed_physics(self.world.env) if upset == "physics" else nullcontext():
+            for _ in range(episodes):
+                pursuit, seed = self._pursuit(desire, {}, rng), int(rng.integers(*UNPRACTISED))
+                outcomes.append(attempt(self.world, pursuit, seed, upset=upset))
+                progress()
+        return outcomes
 
     def _pursuit(self, desire: Desire, given: Mapping[str, Any], rng: np.random.Generator) -> Pursuit:
         situation = Situation(self.mind, self.scope, rng, learning=False)

@@ -1,16 +1,22 @@
 """Attempts at a goal in the world, with no exploring and no learning, and their scores."""
 
 from collections.abc import Callable
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 import numpy as np
 
+from horme.arrays import thin
 from horme.motivation.competence import interval
 from horme.motivation.policy import Policy
 from horme.motivation.pursuit import HORIZON, Outcome, Pursuit
+from horme.motivation.situation import Situation
 from horme.world.gym import World
+from horme.world.perturbing import STICKY, WEAKER
 
 WATCH = 100  # steps for which a met goal is watched, in a world with no known time limit
+NOISE = 0.02  # of a continuous sensor's standard deviation
+
+Upset = Literal["noise", "physics"] | None
 
 
 class Score(TypedDict):
@@ -24,19 +30,40 @@ class Score(TypedDict):
     steps: float | None  # the median until it was met
 
 
-def attempt(world: World, pursuit: Pursuit, seed: int, watch: Callable[[], object] = lambda: None) -> Outcome:
+def attempt(
+    world: World, pursuit: Pursuit, seed: int, watch: Callable[[], object] = lambda: None, upset: Upset = None
+) -> Outcome:
     """Run one episode. `watch` is called after the reset and after each step."""
-    policy, hold = Policy(pursuit.situation, pursuit), pursuit.desire.hold
-    row, over, steps = world.reset(seed), False, 0
+    situation, hold, rng = pursuit.situation, pursuit.desire.hold, np.random.default_rng(seed)
+    mind, policy = situation.mind, Policy(situation, pursuit)
+    judge, verdict, noise = policy, pursuit, None
+    if upset == "noise":  # the robot is misled, and the judge is not
+        verdict = Pursuit(
+            Situation(mind, situation.scope, rng, learning=False), pursuit.desire, pursuit.variables
+        )
+        judge = Policy(verdict.situation, verdict)
+        noise = (
+            NOISE * thin(mind.experience.rows, 4000).std(0) * ~mind.layout.discrete
+            if len(mind.experience)
+            else 0
+        )
+    row, over, steps, action = world.reset(seed), False, 0, None
     end = world.time_limit or HORIZON + (hold or 0)
     while True:
-        policy.observe(row)
+        judge.observe(row)
         watch()
         if over or steps >= end:
-            return pursuit.outcome()
-        if not world.time_limit and policy.status == "met":
+            return verdict.outcome()
+        if not world.time_limit and verdict.status == "met":
             end = min(end, steps + WATCH)
-        row, terminated, truncated = world.step(policy.act())
+        if noise is not None:
+            policy.observe(rng.normal(row, noise))
+        last, action = action, policy.act()
+        if upset == "physics" and not mind.actions.choices:
+            action = mind.actions.nought + WEAKER * (action - mind.actions.nought)
+        elif upset == "physics" and last is not None and rng.random() < STICKY:
+            action = last
+        row, terminated, truncated = world.step(action)
         over, steps = terminated or truncated, steps + 1
 
 

@@ -10,7 +10,7 @@ import typer
 
 from horme.cli.options import Domain, Json, Memory, OtherPurpose, Render, seed_option
 from horme.cli.running import FAILED, Result
-from horme.cli.settings import read_settings
+from horme.cli.settings import Settings, read_settings
 from horme.cli.text import count, numbers
 from horme.errors import HormeError
 
@@ -21,10 +21,7 @@ if TYPE_CHECKING:
 def do(
     memory: Memory,
     goal: Annotated[str, typer.Argument(metavar="GOAL", help="A desire's name, or any condition in quotes.")],
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Set a variable: spot=1.3,0.7,0.425. Repeatable."),
-    ] = None,
+    settings: Settings = None,
     video: Annotated[Path | None, typer.Option(metavar="FILE", help="Record an .mp4 or .gif.")] = None,
     purpose: OtherPurpose = None,
     seed: Annotated[

@@ -1,9 +1,16 @@
 """`--set NAME=VALUE`, however people type their numbers."""
 
 import re
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from horme.errors import HormeError
+
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Set a variable: spot=1.3,0.7,0.425. Repeatable."),
+]
 
 _GAP = re.compile(r"(?<=[\w.\])])\s+(?=[-+]?[\w.\[(])")  # between two items, but not in `pi - 1`
 _NUMBERS = re.compile(r"(?:[-+]?\.?\d[\d.]*+(?:[eE][-+]?\d+)?|[][(),])+")

@@ -10,9 +10,12 @@ import typer
 from horme.cli import sections
 from horme.cli.options import Domain, Json, Memory, OtherPurpose
 from horme.cli.running import Result
+from horme.cli.settings import Settings, read_settings
 from horme.cli.text import Flow, Part, Table, count, numbers, paragraphs
+from horme.errors import HormeError
 
 if TYPE_CHECKING:
+    from horme.motivation.rehearsal import Answer
     from horme.skills.operators.wording import Operator
 
 OPERATORS = 36  # shown without --all
@@ -24,6 +27,10 @@ Entry = Mapping[str, Any]
 
 def show(
     memory: Memory,
+    goal: Annotated[
+        str | None, typer.Argument(metavar="[GOAL]", help="A desire's name, or any condition in quotes.")
+    ] = None,
+    settings: Settings = None,
     purpose: OtherPurpose = None,
     domain: Domain = None,
     everything: Annotated[bool, typer.Option("--all", help="Show every operator and recent choice.")] = False,
@@ -31,11 +38,17 @@ def show(
 ) -> Result:
     """Show what the robot has learned, and why it chose as it did.
 
+    Given a GOAL, say whether it can meet that, with what chance and by which steps, or why not.
     It needs no world, and the memory does not change.
     """
     from horme.robot import load
 
+    if (given := read_settings(settings or [])) and goal is None:
+        raise HormeError("--set gives a value to a goal's variable. Name the goal too.")
     with load(memory, purpose=purpose, domain=domain) as robot:
+        if goal is not None:
+            answer = robot.answer(goal, **given)
+            return Result(list(_answer(answer)), answer, width=WIDTH)
         account = {"memory": str(memory), **robot.account()}
     recent = account["recent_choices"]
     text = paragraphs(
@@ -44,11 +57,36 @@ def show(
         sections.conflicts(account["conflicts"]),
         sections.violations(account["violations"]),
         _operators(account["operators"], None if everything else OPERATORS),
+        _effects(account["effects"]),
         _skills(account["skills"]),
         _contexts(account["contexts"]),
         _choices(recent if everything else recent[-CHOICES:], account["choices"]),
     )
     return Result(text, account, width=WIDTH)
+
+
+def _answer(answer: "Answer") -> Iterator[Part]:
+    if not answer["can"]:
+        yield Flow("", [f"It cannot meet '{answer['goal']}':", f"{answer['why_not']}."])
+        return
+    taking = f"in about {count(round(answer['steps'] or 0), 'step')}."
+    yield Flow(
+        "", [f"It can meet '{answer['goal']}',", f"with a chance of {_percent(answer['chance'])},", taking]
+    )
+    runs = [(step, len(list(run))) for step, run in groupby(answer["plan"])]
+    for number, (step, times) in enumerate(runs, 1):
+        yield Flow(f"  {number}. ", [step + f", {times} times" * (times > 1)])
+    if answer["why_not"]:
+        yield Flow("", ["Where it fails,", f"{answer['why_not']}."])
+
+
+def _effects(effects: Sequence[Entry]) -> Iterator[Part]:
+    rows = [
+        (one["name"], f"{one['found']:,}", f"{one['proficiency']:.0%}", ", ".join(one["needs"]) or "-")
+        for one in effects
+    ]
+    if rows:
+        yield Table(["Effect", "Found at step", "Proficiency", "Needs"], rows)
 
 
 def _operators(operators: Sequence["Operator"], most: int | None) -> Iterator[Part]:

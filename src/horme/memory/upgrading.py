@@ -15,7 +15,14 @@ def upgrade(version: int, meta: dict[str, Any], arrays: dict[str, Array]) -> dic
 
 def _from_1(meta: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
     """Format 1 had one mind for all domains, and knew nothing of effects."""
-    mind = meta["mind"] | {"workspace": None, "effects": [], "probes": {}, "ways": {}, "bookmark": None}
+    mind = meta["mind"] | {
+        "workspace": None,
+        "effects": [],
+        "probes": {},
+        "ways": {},
+        "misses": {},
+        "bookmark": None,
+    }
     mind["foci"] = [focus | {"anchor": None} for focus in mind["foci"]]
     mind["diary"] = mind["diary"] | {"interest": {}}
     if body := mind["body"]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from horme.arrays import thin
 from horme.motivation.repertoire import Repertoire
 from horme.purpose import Condition, Desire, Own, Scope
 
@@ -37,8 +38,8 @@ def own_missions(repertoire: Repertoire) -> list[Own]:
 
 def own_mission(repertoire: Repertoire, columns: list[int]) -> Own:
     mind, things = repertoire.mind, repertoire.touched(tuple(columns))
-    assert mind.body
-    near = np.where(mind.layout.discrete[columns], 0.5, np.maximum(mind.body.spread[columns] / 4, 1e-9))
+    spread = mind.body.spread[columns] if mind.body else thin(mind.experience.rows, 4000)[:, columns].std(0)
+    near = np.where(mind.layout.discrete[columns], 0.5, np.maximum(spread / 4, 1e-9))
     if things and mind.workspace:
         return repertoire.scope.own_mission(
             repertoire.name(things[0]), columns, np.full(len(near), mind.workspace.size)

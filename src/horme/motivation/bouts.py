@@ -17,10 +17,10 @@ class Bouts:
         self.exercise = Exercise(situation)
         self._unfinished: int | None = None  # the action whose test was put off by new rules
 
-    def pick(self) -> Activity | None:
+    def pick(self) -> Activity:
         return curriculum.pick(self._situation)
 
-    def one(self, activity: Activity | None, *, only_new: bool = False) -> Moves:
+    def one(self, activity: Activity, *, only_new: bool = False) -> Moves:
         """One bout. With `only_new`, it is empty if the operators have nothing left to test."""
         situation, mind, began = self._situation, self._mind, self._situation.step
         self.exercise.clear()
@@ -37,7 +37,7 @@ class Bouts:
             if situation.step == began:
                 yield from self.exercise.babble(1)
 
-    def _practise(self, activity: Activity | None) -> Moves:
+    def _practise(self, activity: Activity) -> Moves:
         if not self._mind.reviewed:
             return self.exercise.babble(*(10, 4) if self._mind.discrete is False else (1, 1))
         if isinstance(activity, Desire):
@@ -45,8 +45,14 @@ class Bouts:
         if isinstance(activity, Effect):
             return map(Move, tinkering.repeat(self._situation, activity))
         if activity is None:
-            return self.exercise.babble(10)
+            return self._stretch()
         return map(Move, tinkering.probe(self._situation, activity))
+
+    def _stretch(self) -> Moves:
+        """Babble, which finds out how far the hand can reach."""
+        probes = self._mind.probes
+        probes[curriculum.BODY] = [*probes.get(curriculum.BODY, [])[-200:], 0]
+        yield from self.exercise.babble(30)
 
     def _experiment(self, only_new: bool) -> Moves:
         experiment, mind = Experiment(self._situation, self._is_blocked), self._mind

@@ -27,12 +27,12 @@ class Chain:
         mind = situation.mind
         assert mind.body
         self._situation, self._tracker, self._parts = situation, tracker, parts
-        self._body = _stretched(situation.repertoire, mind.body, parts)
+        self._body = stretched(situation.repertoire, mind.body, parts)
         self._arrangement: Arrangement | None = None
         self._step: Steering | None = None
         self._next_plan = 0
-        self._is_simple = len(parts) == 1 and parts[0].kind != "switch"
-        is_hand = self._is_simple and parts[0].kind == "hand"
+        self.is_simple = len(parts) == 1 and parts[0].kind != "switch"
+        is_hand = self.is_simple and parts[0].kind == "hand"
         self.stride = (
             Hand(mind.body, np.array(parts[0].own)).stride if is_hand else situation.limb.hand.stride
         )
@@ -40,13 +40,23 @@ class Chain:
     @property
     def step(self) -> Steering | None:
         """The mission that is under way, if the condition calls for any that the robot can do."""
-        if self._is_simple:
+        if self.is_simple:
             self._step = self._step or self._only_step(self._parts[0])
         elif self._tracker.margin <= 0 and self._situation.step >= self._next_plan:
             self._next_plan = self._situation.step + 1
             if not isinstance(self._step, Step) or self._step.has_arrived or self._step.is_spoiled:
                 self._plan()
         return self._step
+
+    @property
+    def order(self) -> list[Part]:
+        """The parts that the latest plan has yet to set."""
+        return self._parts if self.is_simple else self._arrangement.order if self._arrangement else []
+
+    def place(self, part: Part) -> Array:
+        if self._arrangement:
+            return self._arrangement.row[list(part.columns)]
+        return self._step.target if self._step else self._situation.row[list(part.columns)]
 
     def act(self, *, eager: bool = False) -> Array:
         if step := self.step:
@@ -62,7 +72,7 @@ class Chain:
     def prospect(self) -> Prospect:
         if self.obstacle():
             return HOPELESS
-        if self._step and self._is_simple:
+        if self._step and self.is_simple:
             return self._step.prospect()
         situation = self._situation
         order, row = self._arrangement or Arrangement([], situation.row)
@@ -144,7 +154,7 @@ class Step(Steering):
         return self._planned[point.columns], None
 
 
-def _stretched(repertoire: Repertoire, body: Body, parts: list[Part]) -> Body:
+def stretched(repertoire: Repertoire, body: Body, parts: list[Part]) -> Body:
     """The body, with the range of each part as wide as the robot's effects can make it."""
     low, high, workspace = body.low.copy(), body.high.copy(), repertoire.mind.workspace
     for part in parts:

@@ -14,11 +14,12 @@ from horme.motivation.situation import Situation
 from horme.purpose import Desire, Own
 from horme.skills.effects import Effect
 
+BODY = "body"  # its key among the probes
 IDLE = 0.01  # the interest that is left when no drive has any
 KEEN = 3.0  # the relevance of a thing that the purpose needs moved, and that nothing has moved yet
 NEWS = 0.1  # that of a mission for which nothing has been moved yet
 
-Activity = Desire | Effect | int  # to pursue, to repeat, or the anchor of a thing to probe
+Activity = Desire | Effect | int | None  # to pursue, to repeat, a thing to probe, or the body to stretch
 
 
 class Lesson(NamedTuple):
@@ -27,7 +28,7 @@ class Lesson(NamedTuple):
     interest: float
 
 
-def pick(situation: Situation) -> Activity | None:
+def pick(situation: Situation) -> Activity:
     """Draw an activity in proportion to its interest."""
     mind, lessons = situation.mind, syllabus(situation)
     mind.diary.found_interesting(mind.steps, {lesson.name: lesson.interest for lesson in lessons})
@@ -57,6 +58,9 @@ def syllabus(situation: Situation) -> list[Lesson]:
         )
     if mind.discrete or mind.actions.choices:
         return lessons
+    if mind.workspace:
+        results = mind.probes.get(BODY, [])
+        add(None, Topic("stretch the body", "probe", len(results), results, 0), 0.2)
     saliency: dict[int, float] = defaultdict(float)
     for effect in mind.effects:
         topic = Topic(

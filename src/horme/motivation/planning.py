@@ -75,6 +75,10 @@ class Journey:
         now = self._scene()
         q = now.q(self._stay(now)) if self._is_there() else np.zeros(1)
         if q.max() > 0:
+            # Slipping out of the goal can be mended; an ending outside it cannot.
+            edges = now.place.edges
+            fatal = edges.expect((edges.to == END) & ~self._test(edges.after, edges.before))[0]
+            q = np.where(fatal <= fatal[q > 0].min() + 0.01, q, -np.inf)
             # A grid blurs the goal's edge, so of equally good ways to stay, take the one that goes deepest.
             action = int(
                 np.where(q >= 0.99 * q.max(), self._depth(now), -np.inf).argmax()
@@ -124,6 +128,14 @@ class Journey:
         always, ahead = now.solved(("conflict", self._key), work)
         gravity = ahead.at(now.place, int(free.q(reach).argmax()))[2]
         return (contradiction if always else blockade)(avoidances.to_blame(gravity > 0))
+
+    def foresee(self, action: int) -> tuple[Array, Array]:
+        """The rows that may follow an action, and their chances. Only what the plan follows changes."""
+        now = self._scene()
+        edges, followed = now.place.edges.among(now.place.edges.pair == action), list(now.graph.predicted)
+        rows = np.tile(self._situation.row, (len(edges.after), 1))
+        rows[:, followed] = edges.after[:, followed]
+        return rows, edges.chance
 
     def _scene(self) -> Scene:
         return scene(self._situation, self._columns, self._held)

@@ -70,7 +70,7 @@ class Practice:
         # A quick way takes no exploring, so its practice may as well be a test.
         return 0.7 if test.is_quick else 0.1 + 0.6 * record.competence**4
 
-    def _bouts(self, activity: Activity | None) -> Moves:
+    def _bouts(self, activity: Activity) -> Moves:
         situation, mind = self._situation, self._mind
         while situation.step < self._length() or (isinstance(activity, Desire) and activity.hold is None):
             yield from self.bouts.one(activity)

@@ -10,12 +10,12 @@ from horme.motivation.aims import is_lasting
 from horme.motivation.chain import Chain
 from horme.motivation.planning import Errand
 from horme.motivation.plans import HOPELESS, Plan, Prospect
-from horme.motivation.repertoire import Part
+from horme.motivation.repertoire import WINDOW, Part, way
 from horme.motivation.scene import scene
 from horme.motivation.situation import Situation
 from horme.motivation.steering import Steering, steering
 from horme.motivation.tracking import Tracker
-from horme.purpose import Desire
+from horme.purpose import Condition, Desire
 from horme.skills.operators.sensors import action_code
 from horme.skills.things import Hand
 
@@ -59,6 +59,7 @@ class Pursuit:
         self._seen = -1
         self._met_at: int | None = None
         self._broken = False
+        self._nearest: tuple[float, Array] | None = None  # how near to its target, and off by what
         self._violations: set[str] = set()
         self.parts: list[Part] = []  # of the present stage
         self.plan = self._plan()
@@ -70,6 +71,17 @@ class Pursuit:
     @property
     def stride(self) -> int:
         return self.plan.stride if isinstance(self.plan, Steering | Chain) else 1
+
+    @property
+    def stage(self) -> Condition:
+        return self.desire.stages[self._tracker.stage]
+
+    @property
+    def way(self) -> str:
+        """The name of the present way to a point."""
+        point, body = self.steering and self.steering.point, self.situation.mind.body
+        own = tuple(body.original[point.columns].tolist()) if point and body else ()
+        return way([Part("hand", own, own)], self.is_quick)
 
     @property
     def is_quick(self) -> bool:
@@ -105,7 +117,13 @@ class Pursuit:
         self._seen = situation.step
         tracker.observe(situation.row, situation.previous)
         if tracker.stage != stage or isinstance(self.plan, Errand) != bool(situation.planner):
-            self.plan = self._plan()
+            self.plan, self._nearest = self._plan(), None
+        if situation.learning and len(self.parts) <= 1 and (steering := self.steering) and steering.point:
+            here, target = situation.row[steering.point.columns], steering.target
+            miss = float(steering.point.miss(here, target))
+            self._nearest = (
+                (miss, here - target) if not self._nearest or miss < self._nearest[0] else self._nearest
+            )
         self._violations |= situation.avoidances.entered
         self._broken |= self._met_at is not None and not self.held
         if self._met_at is None and self.held >= (self.desire.hold or 1):
@@ -142,15 +160,14 @@ class Pursuit:
         mind.record(desire).add(mind.steps, outcome.met, outcome.kept)
         if self.plan and not outcome.already and not (outcome.no_plan and outcome.steps < 2):
             self.situation.repertoire.note(self.parts, self.is_quick, outcome.kept and not outcome.broke)
+            if self._nearest and not outcome.no_plan:
+                earlier = mind.misses.get(self.way, np.empty((0, len(self._nearest[1]))))
+                mind.misses[self.way] = np.vstack([earlier, self._nearest[1]])[-WINDOW:]
 
     def _plan(self) -> Plan | None:
         if self.situation.planner:
             return Errand(self.situation, self._tracker, self._others)
-        situation, repertoire, condition = (
-            self.situation,
-            self.situation.repertoire,
-            self.desire.stages[self._tracker.stage],
-        )
+        situation, repertoire, condition = self.situation, self.situation.repertoire, self.stage
         self.parts = [] if is_lasting(self.desire, condition) else repertoire.parts(condition)
         single = steering(situation, self._tracker)
         if single and not isinstance(single.skill, Hand):

@@ -1,5 +1,6 @@
 """What the robot can change, and which way of doing so has worked best: a quick one, or a learned skill."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -136,14 +137,14 @@ class Repertoire:
         """Whether the quick way does so well that a learned skill would add nothing."""
         if not self.is_quick(parts):
             return False
-        recent = self._tests(parts, quick=True)
+        recent = self.tests(parts, quick=True)
         return sum(part.kind == "thing" for part in parts) > 1 or recent.count(0) <= 1 + (len(recent) < 12)
 
     def prefers_quick(self, parts: list[Part], rng: np.random.Generator | None) -> bool:
         """Whether to pass over a learned skill. Given `rng`, the worse way gets some practice too."""
         if not self.is_quick(parts):
             return False
-        quick_tests, learned_tests = self._tests(parts, quick=True), self._tests(parts, quick=False)
+        quick_tests, learned_tests = self.tests(parts, quick=True), self.tests(parts, quick=False)
         quick = (sum(quick_tests) + 0.5) / (len(quick_tests) + 3)
         # A learned skill that has had no test is taken for a beginner, unless the quick way has had none.
         learned = (sum(learned_tests) + (0.1 if quick_tests else 0.5)) / (len(learned_tests) + 3)
@@ -153,14 +154,23 @@ class Repertoire:
 
     def note(self, parts: list[Part], quick: bool, success: bool) -> None:
         if parts:
-            self.mind.ways[_key(parts, quick)] = [*self._tests(parts, quick), int(success)][-WINDOW:]
+            self.mind.ways[way(parts, quick)] = [*self.tests(parts, quick), int(success)][-WINDOW:]
         effects = [self.handle(part.number) for part in parts if part.kind == "thing"]
         if quick and len(effects) == 1 and effects[0] and effects[0].kind == "push":
             effects[0].restyle(success)
 
-    def _tests(self, parts: list[Part], quick: bool) -> list[int]:
-        return self.mind.ways.get(_key(parts, quick), [])
+    def reconsider(self, anchor: int) -> None:
+        """Forget how quick ways have done with a thing, now that it will be handled differently."""
+        for tallies in (self.mind.ways, self.mind.misses):
+            for key in [
+                key for key in tallies if key.startswith("quick") and str(anchor) in re.findall(r"\d+", key)
+            ]:
+                del tallies[key]
+
+    def tests(self, parts: list[Part], quick: bool) -> list[int]:
+        return self.mind.ways.get(way(parts, quick), [])
 
 
-def _key(parts: list[Part], quick: bool) -> str:
+def way(parts: list[Part], quick: bool) -> str:
+    """The name under which the tests of one way to set some parts are kept."""
     return f"{'quick' if quick else 'learned'} {sorted(column for part in parts for column in part.own)}"

@@ -53,6 +53,12 @@ class Steering:
         self._still: Array | None = None  # where the hand keeps still
 
     @property
+    def target(self) -> Array:
+        """Where it means to end."""
+        self._ground()
+        return self._goal
+
+    @property
     def goal(self) -> Array:
         """The skill's goal for this step."""
         self._ground()

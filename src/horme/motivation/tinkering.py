@@ -137,7 +137,10 @@ class Attempt:
             for c, e in switches.items()
             if abs(self.start[c] - body.home[c]) > abs(e.value - body.home[c]) / 2 > 0
         ]
+        needs = effect.needs
         effect.note(success, on, np.transpose(path) / workspace.size, stride)
+        if effect.needs != needs or (effect.tries == 1 and effect.kind == "hold"):
+            self._situation.repertoire.reconsider(effect.anchor)
 
     def discover(self, intended: Effect | None) -> bool:
         """Make a goal of each effect that is new, or that its own manoeuvre has been failing at."""

@@ -32,6 +32,11 @@ class World:
         self._steps = 0
         self._is_moving = False
 
+    @property
+    def env(self) -> Any:
+        """The environment itself: for those who test the robot, and never for the learner."""
+        return self._env
+
     def reset(self, seed: int) -> Array:
         """Start an episode and return its first row."""
         self._steps, self._is_moving = 0, True

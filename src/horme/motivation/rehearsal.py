@@ -1,0 +1,195 @@
+"""Whether the robot can meet a goal, with what chance and by which steps, worked out from memory alone.
+
+It imagines starting as remembered episodes did. Operators play the episode out on their rules. Control
+plans, and asks whether its past attempts came close enough for this goal.
+"""
+
+import statistics
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from horme.arrays import Array, draw, thin
+from horme.motivation.chain import Chain, stretched
+from horme.motivation.curriculum import describe
+from horme.motivation.handling import missing
+from horme.motivation.mind import Mind
+from horme.motivation.planning import Errand
+from horme.motivation.pursuit import HORIZON, Pursuit
+from horme.motivation.repertoire import Part
+from horme.motivation.routes import is_maze
+from horme.motivation.steering import Steering
+from horme.purpose import Desire
+from horme.skills.goals import Point
+from horme.skills.operators.sensors import action_name, number_actions
+
+PLANS = 48  # starts to plan from, for control
+PLAYS, MOST_STEPS = 300, 12_000  # episodes to play out with operators, and their steps in all
+ENOUGH_TESTS = 5
+
+
+class Answer(TypedDict):
+    goal: str
+    can: bool  # it has a plan from some of the usual starts
+    chance: float  # of meeting the goal within a fresh episode
+    steps: float | None  # the median that it expects, where it has a plan
+    plan: list[str]  # from a typical start
+    why_not: str | None  # the commonest reason, where some starts have no plan
+
+
+class Guess(NamedTuple):
+    chance: float
+    steps: float = 0
+    plan: tuple[str, ...] = ()
+    obstacle: str | None = None
+
+
+def answer(mind: Mind, desire: Desire, begin: Callable[[], Pursuit], *, is_usual: bool) -> Answer:
+    """`begin` makes a fresh pursuit of the desire, with the variables of its self-tests if `is_usual`."""
+    starts = np.unique(mind.experience.first(np.arange(len(mind.experience))))
+    if not len(starts):
+        why = "it has not practised here yet"
+        return Answer(goal=desire.name, can=False, chance=0.0, steps=None, plan=[], why_not=why)
+    guesses, spent = [], 0
+    for start in np.resize(np.random.default_rng(0).permutation(starts), PLAYS if mind.discrete else PLANS):
+        pursuit = begin()
+        _perceive(pursuit, mind.experience.rows[start].copy())
+        guesses.append(_play(pursuit) if pursuit.situation.planner else _weigh(pursuit))
+        if (spent := spent + pursuit.situation.step) > MOST_STEPS and len(guesses) >= PLANS:
+            break
+    chance = statistics.fmean(guess.chance for guess in guesses)
+    record = mind.records.get(desire.key)
+    if is_usual and not mind.discrete and not pursuit.is_quick and record and record.count >= ENOUGH_TESTS:
+        chance = record.competence
+    planned = sorted((guess for guess in guesses if guess.chance), key=lambda guess: guess.steps)
+    typical = planned[len(planned) // 2] if planned else None
+    obstacles = Counter(guess.obstacle for guess in guesses if guess.obstacle).most_common(1)
+    return Answer(
+        goal=desire.name,
+        can=bool(planned),
+        chance=chance,
+        steps=typical and round(typical.steps),
+        plan=list(typical.plan) if typical else [],
+        why_not=obstacles[0][0] if obstacles else None,
+    )
+
+
+def _perceive(pursuit: Pursuit, row: Array) -> None:
+    pursuit.situation.observe(row)
+    pursuit.observe()
+
+
+def _play(pursuit: Pursuit) -> Guess:
+    situation, mind, actions = pursuit.situation, pursuit.situation.mind, list[str]()
+    is_mortal = mind.time_limit and mind.experience.rows[:, -1].any()  # so a goal that is met can yet be lost
+    while situation.step < (mind.time_limit or HORIZON) and not situation.row[-1]:
+        if pursuit.outcome().met:
+            if not is_mortal:
+                break
+        elif obstacle := pursuit.obstacle():
+            return Guess(0, obstacle=obstacle)
+        assert isinstance(pursuit.plan, Errand)
+        action = int(number_actions(mind.actions, pursuit.act()))
+        results, chances = pursuit.plan.foresee(action)
+        if not len(results):
+            break
+        actions.append(f"action {action_name(mind.actions, action)}")
+        _perceive(pursuit, results[draw(situation.rng, chances)])
+    if (steps := pursuit.outcome().met_at) is not None:
+        return Guess(1, steps, tuple(actions[:steps]))
+    return Guess(0, obstacle="the episode may end before it is met")
+
+
+def _weigh(pursuit: Pursuit) -> Guess:
+    situation, mind = pursuit.situation, pursuit.situation.mind
+    if pursuit.status == "met":
+        return Guess(1)
+    if obstacle := pursuit.obstacle():
+        return Guess(0, obstacle=obstacle)
+    steps, steering = pursuit.prospect().steps, pursuit.steering
+    tests = situation.repertoire.tests(pursuit.parts, quick=pursuit.is_quick)
+    if isinstance(pursuit.plan, Chain) and not pursuit.plan.is_simple:
+        links = [_sureness(pursuit, part) for part in pursuit.plan.order]
+        chance = statistics.fmean(tests) if len(tests) >= ENOUGH_TESTS else float(np.prod(links))
+    elif steering and steering.point:
+        chance = _accuracy(pursuit, steering, steering.point)
+    else:
+        chance = _practised(pursuit)
+    if not chance:
+        return Guess(0, obstacle="its attempts have never come close enough, or it lies beyond their reach")
+    if mind.time_limit and steps > 1.5 * mind.time_limit:
+        return Guess(0, obstacle=f"it would take longer than the episode's {mind.time_limit} steps")
+    return Guess(chance, steps, tuple(_words(pursuit)))
+
+
+def _sureness(pursuit: Pursuit, part: Part) -> float:
+    """The chance of one step of a chain that has had too few tests as a whole."""
+    repertoire = pursuit.situation.repertoire
+    effects = repertoire.setters(part.number) if part.kind == "switch" else [repertoire.handle(part.number)]
+    if part.kind != "hand" and effects[0] and effects[0].kind != "push":
+        return 1 - (1 - statistics.fmean(effects[0].results[-12:])) ** 2  # there is time for a second try
+    return statistics.fmean(repertoire.tests([part], quick=True) or [1 if part.kind == "hand" else 0.5])
+
+
+def _accuracy(pursuit: Pursuit, steering: Steering, point: Point) -> float:
+    """The share of past attempts that would have met this goal, had they been as far off as they were."""
+    situation, mind, condition = pursuit.situation, pursuit.situation.mind, pursuit.stage
+    assert mind.body
+    columns, body = (
+        point.columns,
+        stretched(situation.repertoire, mind.body, pursuit.parts * pursuit.is_quick),
+    )
+    goal, seen = steering.target, thin(mind.experience.rows, 20_000)[:, mind.body.original[columns]]
+    if is_maze(situation, point):
+        goal = seen[point.miss(seen, goal).argmin()]
+    misses = mind.misses.get(pursuit.way, np.empty(0))
+    rows = np.tile(situation.row, (max(len(misses), 1), 1))
+    rows[:, columns] = (goal + misses if len(misses) else goal).clip(body.low[columns], body.high[columns])
+    share = float(condition.holds(rows, None, pursuit.variables).mean())
+    if len(misses):
+        return share
+    return share * (_sureness(pursuit, pursuit.parts[0]) if pursuit.is_quick else 0.5)
+
+
+def _practised(pursuit: Pursuit) -> float:
+    """For a skill that learned on a condition: how well it does at that one, if this one has ever held."""
+    mind, rows = pursuit.situation.mind, thin(pursuit.situation.remembered, 50_000)
+    if not pursuit.stage.uses_previous and not pursuit.stage.holds(rows, None, pursuit.variables).any():
+        return 0
+    skill = pursuit.steering and pursuit.steering.skill
+    served = {focus.condition for focus in mind.foci if focus.skill is skill}
+    desires = [d for d in pursuit.situation.scope.desires.values() if d.stages[-1].expanded in served]
+    return max((mind.records[d.key].competence for d in desires if d.key in mind.records), default=0.5)
+
+
+def _words(pursuit: Pursuit) -> Iterator[str]:
+    situation, repertoire, steering = pursuit.situation, pursuit.situation.repertoire, pursuit.steering
+    if isinstance(chain := pursuit.plan, Chain):
+        for part in chain.order:
+            place = np.round(chain.place(part), 3).tolist()
+            if part.kind == "hand":
+                yield f"move {situation.scope.name(part.columns)} to {place}"
+                continue
+            effect = (
+                repertoire.setters(part.number)[0]
+                if part.kind == "switch"
+                else repertoire.handle(part.number)
+            )
+            yield from (describe(repertoire, each) for each in (missing(situation, effect) if effect else []))
+            if effect and part.kind == "switch":
+                yield describe(repertoire, effect)
+            else:
+                verb = "steer" if not effect else "carry" if effect.kind == "hold" else "push"
+                yield from [f"hold {repertoire.name(part.number)}"] * (verb == "carry")
+                yield f"{verb} {repertoire.name(part.number)} to {place}"
+    elif steering and steering.point:
+        name = situation.scope.name(steering.point.columns.tolist())
+        yield f"steer {name} to {np.round(steering.target, 3).tolist()}"
+    else:
+        yield f"steer until {pursuit.stage.text}"
+    yield from (
+        f"then make it true that {stage.text}"
+        for stage in pursuit.desire.stages[pursuit.desire.stages.index(pursuit.stage) + 1 :]
+    )
