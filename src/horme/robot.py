@@ -201,6 +201,12 @@ class Robot:
             self.mind, desire, lambda: self._pursuit(desire, variables, rng), is_usual=not variables
         )
 
+    def adopt(self, **desires: Mapping[str, Any]) -> None:
+        """Add `missions`, `needs` or `avoid` to the purpose, as in a file. On an error nothing changes."""
+        purpose = self.purpose.extended(desires)
+        self.scope, self.purpose = purpose.bind(self.mind.layout, self._domain), purpose
+        self.mind.working.forget()
+
     def standing(self) -> dict[str, standing.Standing]:
         """How each mission and need stands, by the self-tests made in practice."""
         return {desire.name: standing.standing(self.mind, desire) for desire in aims.wanted(self.scope)}

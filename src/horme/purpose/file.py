@@ -1,16 +1,21 @@
 """The purpose file: read and checked, but not yet tied to a world."""
 
 import copy
+import io
+import itertools
 import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml import YAML
+
 from horme.errors import nearest
 from horme.purpose.document import Document, from_mapping, from_text, read_text
 from horme.purpose.errors import PurposeError, quoted
-from horme.purpose.schema import DomainSpec, read_spec
+from horme.purpose.limits import MAX_FILE_BYTES
+from horme.purpose.schema import ROLES, DomainSpec, read_spec
 from horme.purpose.scope import Scope
 from horme.world.layout import Layout
 from horme.world.spec import WorldSpec
@@ -66,6 +71,22 @@ class Purpose:
             self._spec.desires,
             json.dumps(setting, default=lambda _: None, skipkeys=True),
         )
+
+    def extended(self, desires: Mapping[str, Mapping[str, Any]]) -> "Purpose":
+        """This purpose with more desires, given by section and name. One of the same name is replaced.
+
+        The text keeps its comments and its order.
+        """
+        yaml = YAML()
+        yaml.preserve_quotes, yaml.width = True, MAX_FILE_BYTES
+        top = yaml.load(self.text.replace("\xa0", " ")) or {}
+        for section, entries in from_mapping(desires, self.name).data.items():
+            for name, other in itertools.product(entries, ROLES.keys() - {section}):
+                (top.get(other) or {}).pop(name, None)
+            top[section] = top.get(section) or {}
+            top[section].update(entries)
+        yaml.dump(top, stream := io.StringIO())
+        return parse_purpose(stream.getvalue(), name=self.name, folder=self.folder)
 
     def pick(self, domain: str | None) -> str | None:
         """The domain that is meant, where None is the top level."""

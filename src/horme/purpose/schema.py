@@ -16,10 +16,10 @@ from horme.purpose.names import Names, is_name
 from horme.purpose.syntax import QUOTE_IT, is_split, parse
 from horme.purpose.terms import number
 
-_ROLES: dict[str, Role] = {"missions": "mission", "needs": "need", "avoid": "avoid"}
+ROLES: dict[str, Role] = {"missions": "mission", "needs": "need", "avoid": "avoid"}
 _ARBITRATIONS = ("weighted", "hierarchy", "softmax")
 _DOMAIN_KEYS = ("env", "args", "wrappers", "episode_steps", "features", "kinds")
-_TOP_KEYS = (*_DOMAIN_KEYS, *_ROLES, "domains", "arbitration", "drives")
+_TOP_KEYS = (*_DOMAIN_KEYS, *ROLES, "domains", "arbitration", "drives")
 _SWITCHES = {"off": 0.0, "false": 0.0, "no": 0.0, "on": 1.0, "true": 1.0, "yes": 1.0}
 _DESIRE_KEYS = ("goal", "hold", "utility", "priority", "when", "trigger", "for_any")
 
@@ -246,12 +246,12 @@ def _kinds(entry: _Entry) -> dict[str, KindSpec]:
 
 def _desires(fields: dict[str, _Entry]) -> Iterator[tuple[str, DesireSpec]]:
     seen: dict[str, str] = {}
-    for section in (key for key in fields if key in _ROLES):
+    for section in (key for key in fields if key in ROLES):
         for name, entry in fields[section].fields().items():
             if name in seen:
                 raise entry.fault(f"{quoted(name)} is a desire under '{seen[name]}' already. Rename one.")
             seen[name] = section
-            yield name, _desire(entry, _ROLES[section])
+            yield name, _desire(entry, ROLES[section])
 
 
 def _desire(entry: _Entry, role: Role) -> DesireSpec:

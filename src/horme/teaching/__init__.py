@@ -1,0 +1,1 @@
+"""People teach a purpose: examples, feedback, words and demonstrations become missions."""
