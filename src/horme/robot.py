@@ -27,7 +27,7 @@ from horme.motivation.practice import Practice
 from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
-from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
+from horme.purpose import Desire, Purpose, Scope, parse_purpose, read_purpose
 from horme.shell import Budget, afterwards, every, held_signals, whole
 from horme.world.faults import Mender
 
@@ -56,6 +56,11 @@ class Robot:
         domain: one of the purpose's `domains`.
         render_mode: for the world that the purpose names; `rgb_array` to record video.
     """
+
+    mind: Mind
+    scope: Scope
+    purpose: Purpose
+    _domain: str | None
 
     def __init__(
         self,
