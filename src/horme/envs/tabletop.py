@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from horme.envs import camera as eye
 from horme.envs.base import Sensors, real, require, whole
 from horme.envs.canvas import Picture
 from horme.envs.props import BUTTON, CHEST, CLUTTER, LID_TRAVEL, OPENING, PROPS, REACH, Prop, scene
@@ -37,6 +38,8 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         noise: whether to add a sensor that reads at random.
         reflex: whether the gripper shuts for a moment when something comes between its pads. By default it
             does if there is a jar.
+        camera: whether a pan-tilt camera's `image`, `depth` and `gaze` replace the objects' positions. Two
+            more actions set its pan and tilt, in radians.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 25}  # noqa: RUF012
@@ -50,6 +53,7 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         side: str | None = None,
         noise: bool = False,
         reflex: bool | None = None,
+        camera: bool = False,
         render_mode: str | None = None,
     ) -> None:
         require(set(objects) <= set(PROPS), f"objects must be a list drawn from {', '.join(PROPS)}.")
@@ -74,7 +78,13 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         self.render_mode = render_mode
 
         self.action_space = spaces.Box(-1.0, 1.0, (4,), np.float32)
-        sensors: Sensors = {name: spaces.Box(-np.inf, np.inf, (3,), float) for name in ("hand", *self._props)}
+        placed = ["hand"] if camera else ["hand", *self._props]
+        sensors: Sensors = {name: spaces.Box(-np.inf, np.inf, (3,), float) for name in placed}
+        self._camera = eye.Camera(self.model) if camera else None
+        if camera:
+            arm = self.action_space
+            self.action_space = spaces.Box(np.r_[arm.low, eye.LOWEST], np.r_[arm.high, eye.HIGHEST])
+            sensors |= eye.SENSORS
         extras = {
             "lit": ("jar" in self._props, whole(1)),
             "lid": (locked, real(0, 1)),
@@ -97,10 +107,14 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
             else:
                 data.joint(name).qpos[:3] = place
         self._reflex, self._was_between = 0, False
+        if self._camera:
+            self._camera.turn(eye.AT_REST)
         mujoco.mj_step(self.model, data, 2 * SUBSTEPS)
         return self._sense()
 
     def step(self, action: Any) -> tuple[Sensors, float, bool, bool, dict[str, Any]]:
+        if self._camera:
+            self._camera.turn(action[4:])
         data, action = self.data, np.clip(action, -1, 1)
         if self._has_reflex:
             between = self._is_anything_between()
@@ -126,6 +140,8 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         return self._renderer.render()
 
     def close(self) -> None:
+        if self._camera:
+            self._camera.close()
         if self._renderer:
             self._renderer.close()
             self._renderer = None
@@ -172,8 +188,8 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         data = self.data
         mujoco.mj_kinematics(self.model, data)  # a step leaves positions one substep behind
         grasped = self._grasped()
-        sensors = {name: place.copy() for name, place in self._places.items()}
-        sensors |= {
+        places = {name: place.copy() for name, place in self._places.items()}
+        sensors = (self._camera.sense(data) if self._camera else places) | {
             "hand": data.qpos[:3].copy(),
             "grip": np.array(min(max(data.qpos[3:5].sum(), 0), 2 * OPENING)),
         }
@@ -183,7 +199,7 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
             sensors["lid"] = np.array(min(abs(data.joint("lid").qpos[0]) / LID_TRAVEL, 1.0))
         if self._noise:
             sensors["noise"] = np.array(self.np_random.random())
-        return sensors, {"grasped": grasped}
+        return sensors, {"grasped": grasped} | ({"places": places} if self._camera else {})
 
 
 def _named(objects: Sequence[str], clutter: int) -> dict[str, Prop]:
