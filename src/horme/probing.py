@@ -50,7 +50,7 @@ def check(purpose: Purpose, domain: str | None = None, seed: int = 0, steps: int
     spec = purpose.world(domain)
     with closing(open_world(spec)) as world:
         scope = purpose.bind(world.layout, domain)
-        row = world.reset(seed)
+        row = world.reset(seed) if steps else world.begin(seed)
         unrepeatable = list(_about_repeating(world, seed, steps)) if steps else []
     rows, rng = row[None], np.random.default_rng(seed)
     desires = {name: _appraise(desire, rows, rng) for name, desire in scope.desires.items()}

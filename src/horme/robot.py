@@ -20,6 +20,7 @@ from horme.memory.experience import Experience
 from horme.motivation import aims, bookmark, drives, modelling, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.inheritance import inherit
+from horme.motivation.interest import interest
 from horme.motivation.life import Life
 from horme.motivation.mind import Mind, Stream
 from horme.motivation.policy import Policy
@@ -127,8 +128,12 @@ class Robot:
         while not is_done():
             situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
             seed = int(mind.rng(Stream.RESET, mind.resets).integers(2**31))
-            situation.observe(mender.mend(world.reset(seed), mind.steps), sound=mender.sound)
+            row = world.begin(seed, partial(interest, situation))
             mind.resets += 1
+            while world.is_searching:
+                row, mind.steps = world.glance(), mind.steps + 1
+                yield
+            situation.observe(mender.mend(row, mind.steps), sound=mender.sound)
             if mender.sound:
                 mind.experience.begin(situation.row)
             agent = make_agent(situation)
@@ -159,9 +164,9 @@ class Robot:
         """
         if goal is None and not variables:
             situation = Situation(self.mind, self.scope, self._draws, learning=False)
-            return Policy(situation, Arbiter(situation, self.purpose.arbitration))
+            return Policy(situation, Arbiter(situation, self.purpose.arbitration), self._habitat.spec)
         pursuit = self._pursuit(self._desire(goal, variables), variables, self._draws)
-        return Policy(pursuit.situation, pursuit)
+        return Policy(pursuit.situation, pursuit, self._habitat.spec)
 
     def do(
         self, goal: str, variables: Mapping[str, Any] | None = None, *, video: PathLike | None = None

@@ -1,12 +1,14 @@
 """Attempts at a goal in the world, with no exploring and no learning, and their scores."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, TypedDict
 
 import numpy as np
 
 from horme.arrays import thin
 from horme.motivation.competence import interval
+from horme.motivation.interest import interest
 from horme.motivation.policy import Policy
 from horme.motivation.pursuit import HORIZON, Outcome, Pursuit
 from horme.motivation.situation import Situation
@@ -47,7 +49,7 @@ def attempt(
             if len(mind.experience)
             else 0
         )
-    row, over, steps, action = world.reset(seed), False, 0, None
+    row, over, steps, action = world.reset(seed, partial(interest, situation, pursuit.desire)), False, 0, None
     end = world.time_limit or HORIZON + (hold or 0)
     while True:
         judge.observe(row)

@@ -1,35 +1,46 @@
 """What `Robot.pursue` returns: raw observations in, raw actions out."""
 
+from functools import partial
 from typing import Any
 
 from horme.arrays import Array
 from horme.motivation.arbitration import Arbiter
+from horme.motivation.interest import interest
 from horme.motivation.pursuit import Pursuit, Status, idle
 from horme.motivation.situation import Situation
 from horme.world.faults import Mender
+from horme.world.spec import WorldSpec
+from horme.world.vision import senses
 
 
 class Policy:
     """Serves one episode. It needs only NumPy, and teaches the robot nothing."""
 
-    def __init__(self, situation: Situation, agent: Pursuit | Arbiter) -> None:
+    def __init__(
+        self, situation: Situation, agent: Pursuit | Arbiter, world: WorldSpec | None = None
+    ) -> None:
         self._situation, self._agent = situation, agent
         self._mender = Mender(situation.mind.layout)
+        asked = [agent.desire] if isinstance(agent, Pursuit) else []
+        self._senses = senses(world, partial(interest, situation, *asked))
 
     def __call__(self, observation: Any) -> Any:
         mind = self._situation.mind
-        self.observe(mind.layout.flatten(observation))
-        return mind.actions.to_world(self.act())
+        row, code = mind.layout.flatten(self._senses.see(observation)), mind.actions.nought
+        if not self._senses.is_searching:
+            self.observe(row)
+            code = self.act()
+        return self._senses.command(mind.actions.to_world(code))
 
     @property
     def status(self) -> Status:
         """`running`, `met` or `no plan`, as of the latest observation."""
-        return self._agent.status
+        return "no plan" if self._senses.obstacle else self._agent.status
 
     @property
     def reason(self) -> str | None:
         """Why there is no plan, while there is none."""
-        return self._agent.obstacle() if self.status == "no plan" else None
+        return (self._senses.obstacle or self._agent.obstacle()) if self.status == "no plan" else None
 
     @property
     def desire(self) -> str | None:

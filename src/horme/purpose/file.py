@@ -55,6 +55,7 @@ class Purpose:
             args=copy.deepcopy(spec.world.get("args", {})),
             wrappers=spec.world.get("wrappers", ()),
             episode_steps=spec.world.get("episode_steps"),
+            vision=spec.world.get("vision"),
             folder=self.folder,
             where=dict.fromkeys(("env", "args", "wrappers"), spec.where.get("env", self.where()))
             | spec.where,

@@ -15,10 +15,11 @@ from horme.purpose.errors import ExpressionError, PurposeError, located, quoted
 from horme.purpose.names import Names, is_name
 from horme.purpose.syntax import QUOTE_IT, is_split, parse
 from horme.purpose.terms import number
+from horme.purpose.vision import read_vision
 
 ROLES: dict[str, Role] = {"missions": "mission", "needs": "need", "avoid": "avoid"}
 _ARBITRATIONS = ("weighted", "hierarchy", "softmax")
-_DOMAIN_KEYS = ("env", "args", "wrappers", "episode_steps", "features", "kinds")
+_DOMAIN_KEYS = ("env", "args", "wrappers", "episode_steps", "vision", "features", "kinds")
 _TOP_KEYS = (*_DOMAIN_KEYS, *ROLES, "domains", "arbitration", "drives")
 _SWITCHES = {"off": 0.0, "false": 0.0, "no": 0.0, "on": 1.0, "true": 1.0, "yes": 1.0}
 _DESIRE_KEYS = ("goal", "hold", "utility", "priority", "when", "trigger", "for_any")
@@ -43,7 +44,7 @@ class KindSpec:
 class DomainSpec:
     """The top level of a file, or an entry of `domains`."""
 
-    world: dict[str, Any]  # whichever of env, args, wrappers and episode_steps it sets
+    world: dict[str, Any]  # whichever of env, args, wrappers, episode_steps and vision it sets
     where: dict[str, str]
     features: dict[str, Source]
     kinds: dict[str, KindSpec]
@@ -225,6 +226,8 @@ def _domain(fields: dict[str, _Entry]) -> DomainSpec:
                 world[key] = tuple(item.string("module:Class") for item in entry.items())
             case "episode_steps":
                 world[key] = entry.count("a whole number of steps, 1 or more")
+            case "vision":
+                world[key] = read_vision(entry)
             case "features":
                 features = {name: feature.source() for name, feature in entry.named().items()}
             case "kinds":

@@ -6,6 +6,9 @@ _EXTRAS = {
     "imageio": "video",
     "imageio_ffmpeg": "video",
     "pygame": "video",
+    "skimage": "vision",
+    "PIL": "detection",
+    "transformers": "detection",
 }
 
 

@@ -15,15 +15,20 @@ from horme.world.layout import Layout
 from horme.world.making import make_env, wrap
 from horme.world.offscreen import OFFSCREEN_HINT, check_window, prepare_offscreen
 from horme.world.spec import WorldSpec
+from horme.world.vision import Interest, senses
+from horme.world.vision.spaces import learners_spaces
 
 
 class World:
     """An open world. `open_world` makes one."""
 
-    def __init__(self, env: Any, episode_steps: int | None, *, ours: bool) -> None:
-        _check_interface(env)
-        self.layout = Layout.of(env.observation_space)
-        self.actions = Actions.of(env.action_space)
+    def __init__(self, env: Any, spec: WorldSpec, *, ours: bool) -> None:
+        with spec.blaming("env"):
+            _check_interface(env)
+        observations, actions = learners_spaces(env, spec)
+        with spec.blaming("env"):
+            self.layout, self.actions = Layout.of(observations), Actions.of(actions)
+        self._spec, self._senses, episode_steps = spec, senses(None), spec.episode_steps
         self.time_limit: int | None = min(filter(None, (episode_steps, *_own_limits(env))), default=None)
         self.fps: float = getattr(env, "metadata", {}).get("render_fps") or 30
         self._env = env
@@ -37,21 +42,44 @@ class World:
         """The environment itself: for those who test the robot, and never for the learner."""
         return self._env
 
-    def reset(self, seed: int) -> Array:
-        """Start an episode and return its first row."""
-        self._steps, self._is_moving = 0, True
+    def reset(self, seed: int, interest: Interest | None = None) -> Array:
+        """Start an episode and return its first row, once a camera has looked round for the `interest`."""
+        row = self.begin(seed, interest)
+        while self.is_searching:
+            row = self.glance()
+        return row
+
+    @property
+    def is_searching(self) -> bool:
+        return self._senses.is_searching
+
+    def glance(self) -> Array:
+        """A step of the camera's first look round, in which the rest of the robot keeps still."""
+        row, terminated, truncated = self.step(self.actions.nought)
+        if terminated or truncated:
+            with self._spec.blaming("vision"):
+                raise HormeError(
+                    f"The episode ended at step {self._steps}, while the camera was looking round. "
+                    "Allow more `episode_steps`, narrow the gaze's `area`, or check its `still`."
+                )
+        return row
+
+    def begin(self, seed: int, interest: Interest | None = None) -> Array:
+        """Start an episode, and take no step."""
+        self._steps, self._is_moving, self._senses = 0, True, senses(self._spec, interest)
         observation, _ = _answer("reset", self._env.reset(seed=int(seed)), "observation", "info")
-        return self.layout.flatten(observation)
+        return self.layout.flatten(self._senses.see(observation))
 
     def step(self, code: Array) -> tuple[Array, bool, bool]:
         """Act once. Returns the next row, whether the episode ended, and whether it ran out of time."""
-        answer = self._env.step(self.actions.to_world(code))
+        answer = self._env.step(self._senses.command(self.actions.to_world(code)))
         observation, _, terminated, truncated, _ = _answer(
             "step", answer, "observation", "reward", "terminated", "truncated", "info"
         )
         self._steps += 1
         out_of_time = self._episode_steps is not None and self._steps >= self._episode_steps
-        terminated = bool(terminated)
+        observation, terminated = self._senses.see(observation), bool(terminated)
+        out_of_time |= bool(self._senses.obstacle and self._senses.is_searching)
         return self.layout.flatten(observation, terminated), terminated, bool(truncated) or out_of_time
 
     @property
@@ -95,6 +123,8 @@ def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = No
     """
     if render_mode == "rgb_array":
         prepare_offscreen()
+    if spec.vision:
+        prepare_offscreen()
     is_factory = callable(env) and (isinstance(env, type) or not hasattr(env, "step"))
     ours = env is None or is_factory
     if ours:
@@ -103,8 +133,7 @@ def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = No
         if render_mode == "human":
             check_window(env)
         env = wrap(env, spec)
-        with spec.blaming("env"):
-            return World(env, spec.episode_steps, ours=ours)
+        return World(env, spec, ours=ours)
     except BaseException:
         if ours:
             _close(env)

@@ -57,6 +57,15 @@ def wrap(env: Any, spec: WorldSpec) -> Any:
     return env
 
 
+def make_part(
+    spec: WorldSpec, key: str, what: str, entry: str, args: dict[str, Any], built_in: dict[str, Any]
+) -> Any:
+    """Call the factory that `entry` names under `key`: a built-in one, `module:Class` or `file.py:Class`."""
+    source, _, name = entry.rpartition(":")
+    with _located(spec, key, f"Cannot make the {what} '{entry}'"):
+        return (built_in.get(entry) or _callable(source, name, spec.folder))(**args)
+
+
 def _check_registered(module: str, name: str) -> None:
     if module:
         _import_module(module)
