@@ -162,16 +162,17 @@ def stack(seed):
     return trained(read_example("stack"), seed, (lambda *_: ("stack", {}), is_stacked))[1]
 
 
-def fruit(seed):
-    def is_sorted(last, info, _):
-        names = sorted(last)
-        containers = [last[name] for name in names if name.startswith(("bowl", "tray"))]
-        homes = {}
-        for name in (name for name in names if name.startswith(("apple", "pear", "banana", "orange"))):
-            inside = [i for i, container in enumerate(containers) if apart(last[name], container) < 0.07]
-            homes.setdefault(name[:-1], set()).update(inside or [None])
-        return not info["grasped"] and sorted(map(str, homes.values())) == ["{0}", "{1}"]
+def is_sorted(last, info, _):
+    names = sorted(last)
+    containers = [last[name] for name in names if name.startswith(("bowl", "tray"))]
+    homes = {}
+    for name in (name for name in names if name.startswith(("apple", "pear", "banana", "orange"))):
+        inside = [i for i, container in enumerate(containers) if apart(last[name], container) < 0.07]
+        homes.setdefault(name[:-1], set()).update(inside or [None])
+    return not info["grasped"] and sorted(map(str, homes.values())) == ["{0}", "{1}"]
 
+
+def fruit(seed):
     purpose, test = read_example("fruit"), (lambda *_: ("sort", {}), is_sorted)
     robot, first = trained(purpose, seed, test, 20_000)
     with tempfile.TemporaryDirectory() as folder:
