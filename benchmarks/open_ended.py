@@ -15,7 +15,6 @@ from running import arguments, print_header, print_row, run_all
 from worlds import read_example
 
 import horme
-from horme.motivation.drives import INNATE
 
 TABLETOP = "horme.envs:horme/Tabletop-v0"
 EPISODES = 50
@@ -23,8 +22,8 @@ ABOVE_THE_TABLE = {"low": [-0.2, -0.2, 0.1], "high": [0.2, 0.2, 0.2]}
 
 
 def make(purpose, domain=None):
-    args = purpose.get("args", {}) | purpose.get("domains", {}).get(domain, {}).get("args", {})
-    return gym.make(purpose["env"], max_episode_steps=purpose.get("episode_steps"), **args)
+    world = purpose["domains"][domain or next(iter(purpose["domains"]))] if "domains" in purpose else purpose
+    return gym.make(world["env"], max_episode_steps=world.get("episode_steps"), **world.get("args", {}))
 
 
 def success(robot, env, ask, succeeded, episodes=EPISODES, at_least=0):
@@ -244,7 +243,10 @@ CASES = {
     each.__name__: each
     for each in (play, focus, fetch, maze, locked, stack, fruit, sequence, long_run, objects)
 }
-CASES |= {f"play-without-{drive}": lambda seed, drive=drive: play(seed, drive) for drive in INNATE}
+CASES |= {
+    f"play-without-{drive}": lambda seed, drive=drive: play(seed, drive)
+    for drive in ("novelty", "surprise", "effectance", "progress")
+}
 
 
 def run(case, seed):

@@ -1,12 +1,15 @@
 # Each kind of fruit in a container of its own, whichever. One purpose serves both domains.
-env: horme.envs:horme/Tabletop-v0
-episode_steps: 250
-args: {objects: [apple, apple, pear, pear, bowl, bowl], side: back}
-kinds:
-  fruit: {apple: [apple1, apple2], pear: [pear1, pear2]}
-  containers: [bowl1, bowl2]
 domains:
+  orchard:
+    env: horme.envs:horme/Tabletop-v0
+    episode_steps: 250
+    args: {objects: [apple, apple, pear, pear, bowl, bowl], side: back}
+    kinds:
+      fruit: {apple: [apple1, apple2], pear: [pear1, pear2]}
+      containers: [bowl1, bowl2]
   tropical:
+    env: horme.envs:horme/Tabletop-v0
+    episode_steps: 250
     args: {objects: [banana, banana, orange, orange, tray, tray], side: left}
     kinds:
       fruit: {banana: [banana1, banana2], orange: [orange1, orange2]}

@@ -36,10 +36,11 @@ class Distant(Plane):
 
 def test_16_resuming_restores_everything_and_obeys_the_new_budget():
     purpose = {"missions": {"reach": "distance(hand, [1000.5, 999.5]) < 0.15"}}
+    purpose["missions"]["stay"] = {"goal": "hand[0] > 999.2", "hold": "forever"}  # only networks serve it
     stored = horme.Robot(purpose, env=Distant).learn(800, out="whole").mind.experience
     ends = np.flatnonzero(np.diff(stored.episode))
     middle = int(ends[-8]) - (len(ends) - 8)  # an episode has one more entry than steps
-    assert horme.Robot(purpose, env=Distant).learn(middle, out="halves").mind.skills[0].lessons
+    assert horme.Robot(purpose, env=Distant).learn(middle, out="halves").mind.skills[-1].lessons
     robot = horme.load("halves", env=Distant).learn(800 - middle, out="halves")
     assert differences("whole", "halves") == []
     assert robot.evaluate(10)["reach"]["competence"] >= 0.9
@@ -134,8 +135,10 @@ def fault():
 
 
 def test_20_nothing_forks_after_jax_has_started_and_a_worlds_error_surfaces(recwarn):
-    robot = horme.Robot("dot.yaml", render_mode="rgb_array").learn(400)
-    assert robot.mind.skills[0].lessons
+    robot = horme.Robot("dot.yaml", render_mode="rgb_array")
+    robot.adopt(missions={"stay": {"goal": "clock < 99", "hold": "forever"}})
+    robot.learn(400)
+    assert robot.mind.skills[-1].lessons
     robot.do("go", video="clip.mp4")
     with pytest.raises(ConnectionError):
         horme.Robot(REACH, env=(env := Motor(5, fault))).learn(400)

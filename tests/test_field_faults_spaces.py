@@ -100,7 +100,9 @@ def test_05_float64_readings_in_a_float32_space_leave_jax_as_it_was():
 
     env = Plane()
     env.observation_space["hand"] = spaces.Box(-1, 1, (2,), np.float32)
-    robot = horme.Robot(REACH, env=env).learn(400)
+    robot = horme.Robot({"missions": {"stay": {"goal": "hand[0] > 0", "hold": "forever"}}}, env=env).learn(
+        400
+    )
     assert robot.mind.skills[0].lessons
     assert not jax.config.jax_enable_x64
 

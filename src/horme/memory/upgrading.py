@@ -21,6 +21,7 @@ def _from_1(meta: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
         "probes": {},
         "ways": {},
         "misses": {},
+        "shown": [],
         "bookmark": None,
     }
     mind["foci"] = [focus | {"anchor": None} for focus in mind["foci"]]

@@ -3,8 +3,11 @@
 import numpy as np
 
 from horme.arrays import thin
+from horme.motivation.imagination import Imagined, recombinations
 from horme.motivation.repertoire import Repertoire
-from horme.purpose import Condition, Desire, Own, Scope
+from horme.purpose import Condition, Desire, Expression, Own, Scope
+
+MOST_IMAGINED = 8
 
 
 def wanted(scope: Scope) -> list[Desire]:
@@ -17,7 +20,28 @@ def is_lasting(desire: Desire, stage: Condition) -> bool:
 
 
 def missions(repertoire: Repertoire) -> list[Desire]:
-    return [*wanted(repertoire.scope), *own_missions(repertoire)]
+    return [*wanted(repertoire.scope), *own_missions(repertoire), *imagined(repertoire)]
+
+
+def imagined(repertoire: Repertoire) -> list[Imagined]:
+    """New combinations of relations and objects, once the robot does fairly well what it was asked."""
+    mind, body = repertoire.mind, repertoire.mind.body
+    if not body or "imagination" not in mind.working.drives:
+        return []
+    if any(mind.record(desire).competence < 0.7 for desire in wanted(repertoire.scope)):
+        return []
+
+    def is_alike(old: Expression, new: Expression) -> bool:
+        """Whether two objects range over much the same values, as a battery and a bearing would not."""
+        if repertoire.touched(old.columns) and repertoire.touched(new.columns):
+            return True
+        low, high = (ends[list(old.columns)] for ends in (body.low, body.high))
+        home = body.home[list(new.columns)]
+        return low.shape == home.shape and bool((np.abs(home - (low + high) / 2) <= (high - low).max()).all())
+
+    found = [mission for mission, old, new in recombinations(repertoire.scope) if is_alike(old, new)]
+    # Those that it has mastered make room for others.
+    return [mission for mission in found if not mind.record(mission).competent][:MOST_IMAGINED]
 
 
 def own_missions(repertoire: Repertoire) -> list[Own]:

@@ -9,6 +9,7 @@ from horme.errors import HormeError
 from horme.motivation import aims
 from horme.motivation.drives import Topic, effectance
 from horme.motivation.handling import is_set
+from horme.motivation.imagination import Imagined
 from horme.motivation.repertoire import DOUBT, Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Own
@@ -18,6 +19,7 @@ BODY = "body"  # its key among the probes
 IDLE = 0.01  # the interest that is left when no drive has any
 KEEN = 3.0  # the relevance of a thing that the purpose needs moved, and that nothing has moved yet
 NEWS = 0.1  # that of a mission for which nothing has been moved yet
+FANCY = 0.2  # that of an imagined one
 
 Activity = Desire | Effect | int | None  # to pursue, to repeat, a thing to probe, or the body to stretch
 
@@ -48,13 +50,19 @@ def syllabus(situation: Situation) -> list[Lesson]:
     for desire in aims.wanted(situation.scope) if mind.discrete else aims.missions(repertoire):
         record = mind.record(desire)
         results = [met for _, met, _ in record.tests[-40:]]
-        topic = Topic(desire.name, "mission", record.count, results, record.competence)
+        topic = Topic(
+            desire.name,
+            "imagined" if isinstance(desire, Imagined) else "mission",
+            record.count,
+            results,
+            record.competence,
+        )
         # What the user asks for is practised even with every drive off.
         add(
             desire,
             topic,
             relevance.of_mission(desire),
-            IDLE if isinstance(desire, Own) else 1.1 - record.competence,
+            IDLE if isinstance(desire, Own | Imagined) else 1.1 - record.competence,
         )
     if mind.discrete or mind.actions.choices:
         return lessons
@@ -110,12 +118,18 @@ class Relevance:
         self._need: dict[int, float] = defaultdict(float)  # for each thing and switch that a desire mentions
         self._unready: set[str] = set()
         self._stuck = 0.0  # how far the robot should look beyond what the purpose mentions
-        for desire in desires if self._mind.workspace and not self._mind.actions.choices else []:
+        for desire in (
+            [*desires, *aims.imagined(repertoire)]
+            if self._mind.workspace and not self._mind.actions.choices
+            else []
+        ):
             self._weigh(desire)
 
     def of_mission(self, desire: Desire) -> float:
         if self._is_free or not isinstance(desire, Own):
-            return NEWS if desire.key in self._unready else 1
+            return (NEWS if desire.key in self._unready else 1) * (
+                FANCY if isinstance(desire, Imagined) else 1
+            )
         parts = self._repertoire.parts(desire.stages[0])
         (anchor,) = self._repertoire.touched(desire.stages[0].columns)
         return self._need[anchor] * (0.1 if self._repertoire.is_enough(parts) else 1)
@@ -156,8 +170,11 @@ class Relevance:
         ):
             return
         for number in (*things, *switches):
-            self._need[number] = max(self._need[number], 1.05 - record.competence)
-        if not things and not switches:
+            self._need[number] = max(
+                self._need[number],
+                (1.05 - record.competence) * (FANCY if isinstance(desire, Imagined) else 1),
+            )
+        if isinstance(desire, Imagined) or (not things and not switches):
             return
         is_unmoved = not any(map(repertoire.handle, things)) and not any(map(repertoire.setters, switches))
         tried = min((len(mind.probes.get(str(anchor), [])) for anchor in things), default=DOUBT)

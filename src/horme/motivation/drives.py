@@ -17,7 +17,7 @@ class Topic:
     """Something that could be practised, as a drive sees it."""
 
     name: str
-    kind: Literal["probe", "effect", "mission"]  # try a thing out, bring an effect about, or pursue a goal
+    kind: Literal["probe", "effect", "mission", "imagined"]  # to try out, to cause, or to pursue
     tries: int
     results: Sequence[int]  # of the latest tries, oldest first: 1 for a success, or for a probe's discovery
     proficiency: float
@@ -57,7 +57,12 @@ def progress(topic: Topic) -> float:
     return max(abs(change) - 1.5 / WINDOW, 0)
 
 
-INNATE: Mapping[str, Drive] = {d.__name__: d for d in (novelty, surprise, effectance, progress)}
+def imagination(topic: Topic) -> float:
+    """A goal made up from parts of missions. With this drive off, none is made up."""
+    return effectance(topic) if topic.kind == "imagined" else 0
+
+
+INNATE: Mapping[str, Drive] = {d.__name__: d for d in (novelty, surprise, effectance, progress, imagination)}
 
 
 def weighted(purpose: Purpose, drives: Mapping[str, Drive]) -> dict[str, tuple[float, Drive]]:

@@ -98,6 +98,7 @@ class Mind:
     misses: dict[str, Array] = field(
         default_factory=dict
     )  # by way: how far off its latest tests were, at best
+    shown: list[dict[str, Array]] = field(default_factory=list)  # demonstrations that no review has looked at
     foresight: Foresight | None = None
     discrete: bool | None = None  # whether operators suit the world; None while that is unclear
     discovery: float = 0.5  # the share of recent tests of an operator that showed something new

@@ -48,7 +48,7 @@ class Guess(NamedTuple):
 
 def answer(mind: Mind, desire: Desire, begin: Callable[[], Pursuit], *, is_usual: bool) -> Answer:
     """`begin` makes a fresh pursuit of the desire, with the variables of its self-tests if `is_usual`."""
-    starts = np.unique(mind.experience.first(np.arange(len(mind.experience))))
+    starts = np.unique(mind.experience.first(mind.experience.steps()))
     if not len(starts):
         why = "it has not practised here yet"
         return Answer(goal=desire.name, can=False, chance=0.0, steps=None, plan=[], why_not=why)

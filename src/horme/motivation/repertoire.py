@@ -13,7 +13,8 @@ from horme.skills.control import Control, Lent
 from horme.skills.effects import Effect, Kind
 from horme.skills.goals import Point
 
-WINDOW = 20  # tests by which a way is judged
+WINDOW = 40  # tests by which a way is judged
+MISSES = 2  # among them, that a quick way may have and still be enough
 DOUBT = 4  # fruitless probes of a thing, after which it is no longer taken to be like its kin
 
 
@@ -138,7 +139,7 @@ class Repertoire:
         if not self.is_quick(parts):
             return False
         recent = self.tests(parts, quick=True)
-        return sum(part.kind == "thing" for part in parts) > 1 or recent.count(0) <= 1 + (len(recent) < 12)
+        return sum(part.kind == "thing" for part in parts) > 1 or recent.count(0) <= MISSES
 
     def prefers_quick(self, parts: list[Part], rng: np.random.Generator | None) -> bool:
         """Whether to pass over a learned skill. Given `rng`, the worse way gets some practice too."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from horme.arrays import Array
+from horme.motivation import imitation
 from horme.motivation.aims import is_lasting, missions, wanted
 from horme.motivation.attention import Attention
 from horme.motivation.mind import Focus, Mind, Stream
@@ -60,9 +61,14 @@ def _needed(repertoire: Repertoire) -> list[Control | Lent]:
 def _is_due(repertoire: Repertoire) -> bool:
     mind = repertoire.mind
     if not mind.reviewed:  # an inherited body is no reason to skip looking at this one
-        return bool(mind.experience.blind.sum() >= FIRST_REVIEW * 0.8)
-    return mind.steps >= mind.reviewed + np.clip(mind.reviewed // 3, 200, 10_000) or any(
-        not mind.focus(stage.expanded, is_lasting(desire, stage)) for desire, stage in _stages(repertoire)
+        # Demonstrations show the things and their ranges, which leaves only the body to find.
+        return bool(mind.experience.blind.sum() >= FIRST_REVIEW * (0.3 if mind.shown else 0.8))
+    return (
+        bool(mind.shown and mind.workspace)
+        or mind.steps >= mind.reviewed + np.clip(mind.reviewed // 3, 200, 10_000)
+        or any(
+            not mind.focus(stage.expanded, is_lasting(desire, stage)) for desire, stage in _stages(repertoire)
+        )
     )
 
 
@@ -75,6 +81,7 @@ def review(repertoire: Repertoire, rng: np.random.Generator) -> None:
     stages = [stage for desire in wanted(scope) for stage in desire.stages]
     named = [group for each in (*scope.features.values(), *stages) for group in each.groups]
     _settle(mind, survey_workspace(mind.layout, mind.body, mind.experience, named, mind.workspace))
+    imitation.take_up(mind)
 
     attention = Attention(mind.layout, mind.body, mind.experience, rng)
     alike: dict[tuple[object, bool], list[Subject]] = {}

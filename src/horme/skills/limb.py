@@ -153,7 +153,7 @@ class Limb:
                 return
             best, waited = (far, 0) if far < best - 0.03 * size else (best, waited + 1)
             speed = (self.at(anchor) - self._senses.previous[self.workspace.things[anchor]]) @ ahead()
-            press = np.clip(far / 2 - speed, 0, 0.6 * size) * max(1 - norm(flat(aside)) / radius, 0)
+            press = np.clip(far / 2 - 1.5 * speed, 0, 0.6 * size) * max(1 - norm(flat(aside)) / radius, 0)
             yield self.towards(self.here + aside + (max(behind - radius, 0) * 0.7 + press) * ahead())
 
     def _set_spare(self, spare: Array, strides: int) -> Actions:

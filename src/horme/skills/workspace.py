@@ -64,10 +64,14 @@ def survey_workspace(
     hands = [sorted(thing.hand.tolist()) for thing in found]
     hand = np.array(max(hands, key=lambda one: (len(one), hands.count(one))))
     places = [t.columns[np.argsort(t.hand)] for t in found if set(t.hand) == set(hand)]
-    if earlier and np.array_equal(earlier.hand, hand):  # a thing is not lost to one unclear survey
+    length = Hand(body, hand).length
+    size = float(np.clip((body.high - body.low)[hand].mean() / 10, 0.6 * length, 1.2 * length))
+
+    if earlier and np.array_equal(earlier.hand, hand):
+        # A thing is not lost to one unclear survey, and manoeuvres keep the scale at which they were learned.
         places += [place for place in earlier.positions if not np.isin(place, places).any()]
+        size = earlier.size
     positions = np.array(places)
-    size = max(Hand(body, hand).length, float((body.high - body.low)[hand].mean()) / 10)
 
     steps = thin(experience.steps(), 2 * SAMPLE)
     rows, starts = experience.rows[steps], experience.rows[experience.first(steps)]
