@@ -82,6 +82,7 @@ def test_live_counts_this_run_alone():
         "never      0           -",
         "",
         "m holds 38 steps and 5 resets.",
+        f"Report: {Path('m/report.html')}",
     ]
 
 

@@ -134,6 +134,7 @@ class Robot:
             agent = make_agent(situation)
             move = agent.choose()
             while move:
+                self.onlooker(agent.attempt)
                 action = situation.take(move.action)
                 row, terminated, truncated = world.step(action)
                 mind.steps += 1
@@ -151,6 +152,7 @@ class Robot:
                 # Chosen before the pause, so that an episode which the agent ends is over by then.
                 move = None if over else agent.choose()
                 yield
+            self.onlooker(None)
 
     def pursue(self, goal: str | None = None, /, **variables: Any) -> Policy:
         """A policy for one episode: for a desire's name or any condition or, given none, for all desires.
@@ -231,6 +233,14 @@ class Robot:
     def resets(self) -> int:
         return self.mind.resets
 
+    @property
+    def domains(self) -> list[dict[str, Any]]:
+        """Each domain that the memory holds, the present one first."""
+        minds = [{"domain": self._domain, "mind": vars(self.mind)}, *self._elsewhere]
+        return [
+            {"name": m["domain"]} | {k: m["mind"][k] for k in ("world", "steps", "resets")} for m in minds
+        ]
+
     def save(self, path: PathLike) -> None:
         """Write the memory folder, whole or not at all. Anything else at `path` is left alone."""
         arrays: dict[str, Any] = {}
@@ -286,6 +296,8 @@ class Robot:
         self._habitat = Habitat(purpose.world(domain), env, render_mode)
         self.drives = dict(drives.INNATE)
         self._requests = itertools.count()
+        # Told before each step which self-test or option is under way, and None at an episode's end.
+        self.onlooker: Callable[[Any], None] = lambda _: None
 
     def _begin(self, seed: int) -> None:
         """Open the world, and start an empty mind for it."""

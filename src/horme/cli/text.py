@@ -6,10 +6,10 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-LONGEST_LIST = 40  # numbers
+from horme.words import count as count
+from horme.words import printable as printable
 
-# With the marks that break a line or reverse the text after them.
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+LONGEST_LIST = 40  # numbers
 
 
 class Table(NamedTuple):
@@ -25,15 +25,6 @@ class Flow(NamedTuple):
 
 
 Part = str | Table | Flow
-
-
-def printable(text: str) -> str:
-    """One line, with its control characters written as escapes, so that no terminal obeys them."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
-
-
-def count(number: float, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def numbers(value: Any, digits: int = 4) -> str:

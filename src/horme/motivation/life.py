@@ -22,6 +22,10 @@ class Life:
         self._arbiter = Arbiter(situation, arbitration, self._curiosity)
         self._move: Move | None = None
 
+    @property
+    def attempt(self) -> Option | None:
+        return self._arbiter.current
+
     def choose(self) -> Move:
         self._arbiter.observe()
         self._move = self.bouts.exercise.aim = None

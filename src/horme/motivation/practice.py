@@ -21,6 +21,10 @@ class Practice:
         self._longest = HORIZON
         self._moves = self._episode()
 
+    @property
+    def attempt(self) -> Pursuit | None:
+        return self._test
+
     def choose(self) -> Move | None:
         """The move for the latest observation, or None to end the episode."""
         if self._situation.step >= self._longest:

@@ -59,6 +59,15 @@ class Control:
             np.log1p(-np.clip(to_come * (1 - DISCOUNT) / each, 0.04, 0.98)) / np.log(DISCOUNT)
         )
 
+    def values(self, rows: Array, goals: Array) -> Array:
+        """What the critic makes of each row, if the steady policy acts: the cost to come, negated."""
+        x, axes = self._inputs(rows, rows, goals)
+        if choices := self.actions.choices:
+            action = best_choice(forward(self.nets["performer"], x, bounded=True)[:, 1:], choices)
+        else:
+            action = np.tanh(steer(self.nets["performer"], x, axes))
+        return value(self.nets["target"], x, axes, action, choices)
+
     def calibrate(self, experience: Experience, body: Body, rng: np.random.Generator, ignored: Array) -> None:
         """Scale the inputs to the experience so far, without changing what the networks compute.
 

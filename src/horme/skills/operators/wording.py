@@ -1,13 +1,13 @@
 """The operators in words: for each action, when it has which outcome, and with what effects."""
 
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 from horme.arrays import Array, fingerprints, thin
 from horme.skills.operators.rules import MOST_EXAMPLES, Input, Rules
 from horme.skills.operators.sensors import action_name
-from horme.skills.operators.trees import Table, Target, Test, grow
+from horme.skills.operators.trees import Table, Target, Test, Tree, grow
 
 
 class Operator(TypedDict):
@@ -18,13 +18,28 @@ class Operator(TypedDict):
     tries: int  # of the action where `when` held
 
 
+class Trace(NamedTuple):
+    """An operator applies where its action's `tree` leads to `leaf`. The rows are the steps that show it."""
+
+    operator: Operator
+    tree: Tree
+    leaf: int
+    action: int
+    before: Array
+    after: Array
+
+
 def operators(rules: Rules) -> list[Operator]:
+    return [trace.operator for trace in traces(rules)]
+
+
+def traces(rules: Rules) -> list[Trace]:
     before, action, after, count = (
         part[thin(np.arange(len(part)), MOST_EXAMPLES)] for part in rules.examples
     )
     outcome, x = _outcomes(rules, before, after), rules.read(before, action)
     whole = np.array([input.whole for input in rules.inputs])
-    found: list[Operator] = []
+    found: list[Trace] = []
     for number in np.unique(action).tolist():
         own = np.flatnonzero(action == number)
         labels = np.unique(outcome[own], return_inverse=True)[1]
@@ -38,15 +53,14 @@ def operators(rules: Rules) -> list[Operator]:
         for leaf, path in tree.paths():
             for label in np.unique(labels[leaves == leaf]):
                 steps = own[(leaves == leaf) & (labels == label)]
-                found.append(
-                    Operator(
-                        action=action_name(rules.actions, number),
-                        when=_preconditions(rules.inputs, path, x),
-                        effects=_effects(rules, before[steps], after[steps]),
-                        chance=float(count[steps].sum() / tree.support[leaf]),
-                        tries=int(tree.support[leaf]),
-                    )
+                operator = Operator(
+                    action=action_name(rules.actions, number),
+                    when=_preconditions(rules.inputs, path, x),
+                    effects=effects_of(rules, before[steps], after[steps]),
+                    chance=float(count[steps].sum() / tree.support[leaf]),
+                    tries=int(tree.support[leaf]),
                 )
+                found.append(Trace(operator, tree, leaf, number, before[steps], after[steps]))
     return found
 
 
@@ -96,7 +110,7 @@ def _among(name: str, seen: Array, tests: list[tuple[Test, bool]]) -> list[str]:
     ] * bool(gaps)
 
 
-def _effects(rules: Rules, before: Array, after: Array) -> list[str]:
+def effects_of(rules: Rules, before: Array, after: Array) -> list[str]:
     """What nearly all these steps did alike: a signal, or a new value or change in a feature or sensor."""
     sensors, layout, effects = rules.sensors, rules.layout, []
     for column in (column for column in rules.order if sensors.signal[column]):
