@@ -13,7 +13,14 @@ from horme.world.actions import Actions
 from horme.world.extras import missing_extra
 from horme.world.layout import Layout
 from horme.world.making import make_env, wrap
-from horme.world.offscreen import OFFSCREEN_HINT, check_window, prepare_offscreen
+from horme.world.offscreen import (
+    IF_OFFERED,
+    OFFSCREEN_HINT,
+    check_window,
+    is_safe_to_draw,
+    prepare_offscreen,
+    undisturbed,
+)
 from horme.world.spec import WorldSpec
 
 
@@ -59,10 +66,16 @@ class World:
         """Whether the world was made to give frames."""
         return getattr(self._env, "render_mode", None) == "rgb_array"
 
+    @property
+    def renders_harmlessly(self) -> bool:
+        """Whether frames can be taken during practice without changing or ending it."""
+        return self.renders and is_safe_to_draw(self._env)
+
     def frame(self) -> Array:
         """A picture of the world after the last reset or step, uint8[height, width, 3]."""
         try:
-            picture = self._env.render()
+            with undisturbed(self._env):
+                picture = self._env.render()
         except Exception as error:  # every graphics library has its own errors
             cause = missing_extra(error) or f"{type(error).__name__}: {error}. {OFFSCREEN_HINT}"
             raise HormeError(f"The world cannot render. {cause}") from error
@@ -93,7 +106,7 @@ def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = No
     `env`, an instance or a factory that takes no arguments, stands in for `spec.env`, `spec.args` and
     `render_mode`. The spec's wrappers and `episode_steps` still apply.
     """
-    if render_mode == "rgb_array":
+    if render_mode in ("rgb_array", IF_OFFERED):
         prepare_offscreen()
     is_factory = callable(env) and (isinstance(env, type) or not hasattr(env, "step"))
     ours = env is None or is_factory

@@ -2,20 +2,23 @@
 
 import importlib
 import importlib.util
+import inspect
 import pkgutil
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import gymnasium
 from farama_notifications import notifications
+from gymnasium.envs.registration import load_env_creator
 
 from horme.errors import HormeError, nearest
 from horme.world.extras import missing_extra
+from horme.world.offscreen import IF_OFFERED
 from horme.world.spec import WorldSpec
 
 # Printed on import, this notice is about the rewards of some worlds, and horme reads no reward.
@@ -30,7 +33,7 @@ def make_env(spec: WorldSpec, render_mode: str | None) -> Any:
         with spec.blaming("env"):
             raise HormeError("No world is named. Add a line such as `env: CartPole-v1`, or pass env=.")
     source, _, name = spec.env.rpartition(":")
-    args = spec.args | ({"render_mode": render_mode} if render_mode else {})
+    args = spec.args | ({"render_mode": render_mode} if render_mode not in (None, IF_OFFERED) else {})
     with _located(spec, "env", f"Cannot load the world '{spec.env}'"):
         if source.endswith(".py"):
             make = _callable(source, name, spec.folder)
@@ -43,7 +46,24 @@ def make_env(spec: WorldSpec, render_mode: str | None) -> Any:
             make = gymnasium.make
     given = f" with args {spec.args}" if spec.args else ""
     with _located(spec, "args" if spec.args else "env", f"Cannot make the world '{spec.env}'{given}"):
+        if render_mode == IF_OFFERED and "render_mode" not in args:
+            with suppress(Exception):  # a fault that is not about drawing comes again below
+                if _offers_frames(_creator(name) if make is gymnasium.make else make):
+                    return make(**args, render_mode="rgb_array")
         return make(**args)
+
+
+def _creator(name: str) -> Any:
+    """What makes a registered world. An id without a version means the latest."""
+    versions = [s for known, s in gymnasium.registry.items() if name in (known, known.rpartition("-v")[0])]
+    entry = max(versions, key=lambda spec: spec.version or 0).entry_point
+    return load_env_creator(entry) if isinstance(entry, str) else entry
+
+
+def _offers_frames(creator: Any) -> bool:
+    if isinstance(metadata := getattr(creator, "metadata", None), dict):
+        return "rgb_array" in metadata.get("render_modes", ())
+    return "render_mode" in inspect.signature(creator).parameters
 
 
 def wrap(env: Any, spec: WorldSpec) -> Any:

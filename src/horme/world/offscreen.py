@@ -1,12 +1,17 @@
 """Lets MuJoCo and pygame draw on a Linux machine that has no display."""
 
 import atexit
+import copy
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes.util import find_library
 from typing import Any
 
 from horme.errors import HormeError
+
+IF_OFFERED = "auto"  # a render mode: `rgb_array` for a world that offers it, and otherwise none
 
 _MUJOCO_WORLDS = ("gymnasium.envs.mujoco", "gymnasium_robotics")
 
@@ -22,6 +27,7 @@ def prepare_offscreen() -> None:
     if _has_display():
         return
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     # OSMesa comes first because EGL can be installed and still have no device to draw on.
     if library := next(filter(find_library, ("OSMesa", "EGL")), None):
         os.environ.setdefault("MUJOCO_GL", library.lower())
@@ -32,6 +38,35 @@ def check_window(env: Any) -> None:
     modules = (kind.__module__ for kind in type(getattr(env, "unwrapped", env)).__mro__)
     if not _has_display() and any(module.startswith(_MUJOCO_WORLDS) for module in modules):
         raise HormeError("There is no display for the world's window. Leave out --render, or use --video.")
+
+
+@contextmanager
+def undisturbed(env: Any) -> Iterator[None]:
+    """Undo what drawing does to a simulation. Fetch, for one, recomputes its physics for each picture."""
+    inner, mujoco = getattr(env, "unwrapped", env), sys.modules.get("mujoco")
+    physics = copy.copy(inner.data) if _is_mujoco(env) and hasattr(mujoco, "mj_copyData") else None
+    generator = getattr(inner, "_np_random", None)
+    luck = generator.bit_generator.state if generator else None
+    try:
+        yield
+    finally:
+        if mujoco and physics:
+            mujoco.mj_copyData(inner.data, inner.model, physics)
+        if generator:
+            generator.bit_generator.state = luck
+
+
+def is_safe_to_draw(env: Any) -> bool:
+    """False for a MuJoCo world that has nothing to draw on, or whose state this MuJoCo cannot put back."""
+    has_surface = _has_display() or os.environ.get("MUJOCO_GL") in ("osmesa", "egl")
+    return not _is_mujoco(env) or (has_surface and hasattr(sys.modules["mujoco"], "mj_copyData"))
+
+
+def _is_mujoco(env: Any) -> bool:
+    inner, mujoco = getattr(env, "unwrapped", env), sys.modules.get("mujoco")
+    return bool(
+        mujoco and isinstance(getattr(inner, "data", None), mujoco.MjData) and hasattr(inner, "model")
+    )
 
 
 def _has_display() -> bool:
