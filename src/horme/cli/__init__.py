@@ -17,6 +17,7 @@ from horme.cli.evaluate import evaluate
 from horme.cli.init import init
 from horme.cli.learn import learn
 from horme.cli.live import live
+from horme.cli.report import report
 from horme.cli.running import Result, as_command
 from horme.cli.settings import rejoin
 from horme.cli.show import show
@@ -29,6 +30,7 @@ COMMANDS: dict[str, Callable[..., Result]] = {
     "live": live,
     "eval": evaluate,
     "show": show,
+    "report": report,
 }
 
 app = typer.Typer(

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from horme.cli import sections
-from horme.cli.options import Domain, Json, Minutes, PurposeFile, Render, Steps, seed_option
+from horme.cli.options import Domain, Json, Minutes, NoClips, PurposeFile, Render, Steps, seed_option
 from horme.cli.progress import Gauge
 from horme.cli.running import FAILED, INTERRUPTED, Result
 from horme.cli.text import Part, count, paragraphs
-from horme.cli.writing import Run
+from horme.cli.writing import Run, where_to_look
 
 if TYPE_CHECKING:
     from horme.robot import Robot
@@ -25,16 +25,17 @@ def learn(
     domain: Domain = None,
     as_json: Json = False,
     render: Render = False,
+    no_clips: NoClips = False,
 ) -> Result:
     """Practise what a purpose asks for, and keep the memory in a folder.
 
     Without --steps or --minutes it stops when competent or no longer improving, and exits 1 if a desire is
-    not competent. Ctrl-C saves.
+    not competent. Ctrl-C saves. DIR/report.html shows what it learned.
     """
     from horme.account import violations
     from horme.motivation.conflicts import conflicts
 
-    run = Run(out, steps, minutes)
+    run = Run(out, steps, minutes, clips=not no_clips)
     with run.opened(purpose, seed, domain, render=render) as robot:
         run.carry_out(robot.learn, "practice", lambda: _gauges(robot))
     if run.interrupted:
@@ -63,5 +64,9 @@ def _words(summary: dict[str, Any]) -> list[Part]:
         sections.standings(summary["desires"]) or ["Free play: no desire to test."],
         sections.conflicts(summary["conflicts"]),
         sections.violations(summary["violations"]),
-        [f"{practised} in {summary['cpu_seconds']:.1f} CPU seconds.", sections.holdings(summary)],
+        [
+            f"{practised} in {summary['cpu_seconds']:.1f} CPU seconds.",
+            sections.holdings(summary),
+            *where_to_look(summary),
+        ],
     )

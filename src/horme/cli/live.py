@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from horme.cli import sections
-from horme.cli.options import Domain, Json, Memory, Minutes, Render, Steps, seed_option
+from horme.cli.options import Domain, Json, Memory, Minutes, NoClips, Render, Steps, seed_option
 from horme.cli.progress import Gauge
 from horme.cli.running import INTERRUPTED, Result, say
 from horme.cli.text import Part, Table, count, paragraphs
-from horme.cli.writing import Run
+from horme.cli.writing import Run, where_to_look
 
 if TYPE_CHECKING:
     from horme.motivation.diary import Diary
@@ -32,14 +32,16 @@ def live(
     domain: Domain = None,
     as_json: Json = False,
     render: Render = False,
+    no_clips: NoClips = False,
 ) -> Result:
     """Serve all desires, and go on learning.
 
-    Without --steps or --minutes it runs until Ctrl-C. What it learns is saved in DIR.
+    Without --steps or --minutes it runs until Ctrl-C. What it learns is saved in DIR, and shown in
+    DIR/report.html.
     """
     from horme.memory import folder
 
-    run = Run(memory, steps, minutes)
+    run = Run(memory, steps, minutes, clips=not no_clips)
     if not folder.is_memory(memory):
         folder.read(memory)  # raises, with the reason
     with run.opened(purpose, seed, domain, render=render) as robot:
@@ -87,5 +89,5 @@ def _words(summary: dict[str, Any]) -> list[Part]:
         [f"Lived for {steps}, with {resets} and {choices}."],
         [Table(["Desire", "Chosen", "Paid"], rows)] if rows else [],
         sections.violations(summary["violations"]),
-        [sections.holdings(summary)],
+        [sections.holdings(summary), *where_to_look(summary)],
     )

@@ -1,9 +1,9 @@
-"""What `learn` and `live` share: a run that holds a memory folder's lock, and saves to it."""
+"""What `learn` and `live` share: a run that holds a memory folder's lock, and saves and reports to it."""
 
 import shutil
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,9 +21,10 @@ class Run:
 
     robot: "Robot"
 
-    def __init__(self, out: Path, steps: int | None, minutes: float | None) -> None:
+    def __init__(self, out: Path, steps: int | None, minutes: float | None, *, clips: bool) -> None:
         self.unlimited, self.interrupted = Budget(steps, minutes).unlimited, False
-        self._out, self._steps, self._minutes = out, steps, minutes
+        self._out, self._steps, self._minutes, self._clips = out, steps, minutes, clips
+        self._report: Path | None = None
         self._cpu = time.process_time()
 
     @contextmanager
@@ -33,8 +34,10 @@ class Run:
         """The robot in the folder, or a new one for `purpose`, with the folder locked."""
         from horme.memory import folder
         from horme.robot import Robot, load
+        from horme.world.offscreen import IF_OFFERED
 
-        options: dict[str, Any] = {"domain": domain, "render_mode": "human" if render else None}
+        mode = "human" if render else IF_OFFERED if self._clips else None
+        options: dict[str, Any] = {"domain": domain, "render_mode": mode}
         out, existed = self._out, self._out.exists()
         folder.check_target(out)
         with ExitStack() as stack:
@@ -61,6 +64,7 @@ class Run:
     def carry_out(self, activity: Callable[..., object], name: str, more: Callable[[], list[Gauge]]) -> None:
         """Call the robot's `learn` or `live` until the budget is spent or Ctrl-C, showing its progress."""
         from horme.memory.folder import is_memory
+        from horme.report import Reporter, filming
         from horme.robot import load
 
         robot, out, began = self.robot, self._out, time.monotonic()
@@ -72,14 +76,22 @@ class Run:
             reading = f"{count(robot.steps, 'step')}, {count(robot.resets, 'reset')}"
             return [Gauge(name, share, reading), *more()]
 
+        reporter = Reporter(out)
         try:
-            with showing(gauges) as show:
-                activity(self._steps, minutes=self._minutes, out=out, progress=lambda _: show())
+            with filming(robot, out) if self._clips else nullcontext(), showing(gauges) as show:
+
+                def progress(_: object) -> None:
+                    show()
+                    reporter.tick()
+
+                activity(self._steps, minutes=self._minutes, out=out, progress=progress)
         except KeyboardInterrupt:
             if not is_memory(out):
                 raise
             # Read back, because a second Ctrl-C can cut the last save short.
             self.robot, self.interrupted = load(out), True
+        finally:
+            self._report = reporter.finish()
 
     def say_how_to_resume(self, *words: object) -> None:
         saved = f"The memory is saved at step {self.robot.steps:,}"
@@ -88,6 +100,7 @@ class Run:
     def totals(self) -> dict[str, Any]:
         return {
             "memory": str(self._out),
+            "report": self._report and str(self._report),
             "steps": self.robot.steps,
             "new_steps": self.robot.steps - self._first_step,
             "resets": self.robot.resets,
@@ -95,3 +108,7 @@ class Run:
             "cpu_seconds": round(time.process_time() - self._cpu, 2),
             "interrupted": self.interrupted,
         }
+
+
+def where_to_look(totals: Mapping[str, Any]) -> list[str]:
+    return [f"Report: {totals['report']}"] if totals["report"] else []

@@ -1,0 +1,152 @@
+"""The skill graph, unrolled into trees: each desire, what serves it, and what that needs in turn."""
+
+import textwrap
+from collections import Counter, deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from horme.arrays import Array, thin
+from horme.motivation import aims
+from horme.motivation.appraisal import Steps, payoff
+from horme.motivation.curriculum import describe
+from horme.motivation.mind import Stream
+from horme.motivation.reasons import practised
+from horme.motivation.repertoire import Repertoire
+from horme.purpose import Desire, Scope
+from horme.skills.control import Control, Lent
+from horme.skills.effects import Effect
+from horme.skills.goals import Point
+from horme.skills.operators.rules import Rules
+from horme.skills.operators.wording import Trace
+from horme.words import count
+
+MOST_TREES = 24
+MOST_NODES = 6  # operators under one desire
+BRANCHES = 3  # under one node
+MOST_OPERATORS = 300  # among which links are looked for
+EXAMPLES = 24  # of each
+
+
+@dataclass
+class Node:
+    link: str  # how it stands to its parent
+    kind: str
+    name: str
+    detail: str = ""
+    children: list["Node"] = field(default_factory=list)
+
+
+def achieves(scope: Scope, skill: Control | Lent) -> str:
+    if isinstance(goals := skill.goals, Point):
+        return f"bring {scope.name(goals.columns.tolist())} to a goal"
+    texts = (stage for desire in scope.desires.values() for stage in desire.stages)
+    text = next((s.text for s in texts if s.expanded == goals.condition.expanded), goals.condition.expanded)
+    return f"achieve {textwrap.shorten(text, 120, placeholder=' ...')}"
+
+
+def control_trees(repertoire: Repertoire) -> list[Node]:
+    """A tree for each desire that something serves, and for each effect that serves none."""
+    mind, trees, used = repertoire.mind, [], set[int]()
+
+    def effect_node(link: str, effect: Effect, above: frozenset[int] = frozenset()) -> Node:
+        used.add(id(effect))
+        node = Node(link, "effect", describe(repertoire, effect), count(effect.tries, "test"))
+        for column in (column for column in effect.needs[:BRANCHES] if column not in above):
+            node.children.append(switch := Node("needs", "switch", repertoire.scope.name([column])))
+            setters = repertoire.setters(column)[:1] if len(above) < BRANCHES else []
+            switch.children = [effect_node("set by", setter, above | {column}) for setter in setters]
+        return node
+
+    for desire in practised(repertoire):
+        root, effects, skills = _root(desire), list[Effect | None](), list[Control | Lent | None]()
+        for stage in desire.stages:
+            parts = [] if aims.is_lasting(desire, stage) else repertoire.parts(stage)
+            things = [part.number for part in parts if part.kind == "thing"]
+            effects += map(repertoire.handle, things)
+            effects += [repertoire.setters(part.number)[0] for part in parts if part.kind == "switch"]
+            skills += [repertoire.skill(mind.focus(stage.expanded, aims.is_lasting(desire, stage)))]
+            skills += map(repertoire.learned, things)
+            if any(part.kind == "hand" for part in parts) and not root.children:
+                root.children.append(Node("by", "body", "move the hand", "from the model of its body"))
+        root.children += [effect_node("by", effect) for effect in {id(e): e for e in effects if e}.values()]
+        lessons = {achieves(repertoire.scope, s): s.lessons for s in skills if s and s.lessons}
+        root.children += [Node("by", "skill", name, count(n, "lesson")) for name, n in lessons.items()]
+        trees += [root] * bool(root.children)
+    spare = Node("", "spare", "serving no desire so far")
+    spare.children = [effect_node("", effect) for effect in mind.effects if id(effect) not in used][
+        :MOST_TREES
+    ]
+    return trees[:MOST_TREES] + [spare] * bool(spare.children)
+
+
+def routine(effects: list[list[str]]) -> set[str]:
+    """The effects that most operators have, such as a clock's tick, and so tell none apart."""
+    times = Counter(effect for own in effects for effect in own)
+    return {effect for effect, number in times.items() if number > max(0.6 * len(effects), 5)}
+
+
+def deed(action: str, effects: list[str], usual: set[str]) -> str:
+    telling = [effect for effect in effects if effect not in usual] or effects
+    return f"action {action}: {', '.join(telling) or 'no steady effect'}"
+
+
+def operator_trees(repertoire: Repertoire, rules: Rules, traces: list[Trace]) -> list[Node]:
+    """An operator enables another if its steps often make the other's precondition true."""
+    mind, trees = repertoire.mind, []
+    traces = sorted(traces, key=lambda trace: -len(trace.before))[:MOST_OPERATORS]
+    if not traces:
+        return []
+    before, after = (
+        np.concatenate([thin(getattr(t, part), EXAMPLES) for t in traces]) for part in ("before", "after")
+    )
+    sizes = np.array([min(len(trace.before), EXAMPLES) for trace in traces])
+    source = np.repeat(np.arange(len(traces)), sizes)
+    leaves = {
+        action: [tree.leaves(rules.read(rows, np.full(len(rows), action))) for rows in (before, after)]
+        for action, tree in {trace.action: trace.tree for trace in traces}.items()
+    }
+
+    usual = routine([trace.operator["effects"] for trace in traces])
+
+    def grown(root: Node, first: list[int]) -> Node:
+        waiting, seen = deque((root, "by", number) for number in first), set(first)
+        while waiting:
+            parent, link, number = waiting.popleft()
+            parent.children.append(node := _operator_node(link, trace := traces[number], usual))
+            was, now = (leaf == trace.leaf for leaf in leaves[trace.action])
+            for enabler in strongest(now & ~was):
+                if enabler not in seen and len(seen) < MOST_NODES:
+                    seen.add(enabler)
+                    waiting.append((node, "enabled by", enabler))
+        return root
+
+    def strongest(happened: Array) -> list[int]:
+        share = np.bincount(source, happened, len(traces)) / (sizes + 1)
+        return [
+            n for n in np.argsort(-share, kind="stable")[:BRANCHES].tolist() if share[n] > share.max() / 2
+        ]
+
+    for desire in aims.wanted(repertoire.scope)[:MOST_TREES]:
+        values = desire.draw(mind.rng(Stream.EVALUATION), mind.experience.rows)
+        if first := strongest(
+            payoff(desire, Steps(after, before, before), values, rules.sensors.signals) > 0
+        ):
+            trees.append(grown(_root(desire), first))
+    return trees
+
+
+def _root(desire: Desire) -> Node:
+    return Node("", "desire", desire.name)
+
+
+def _operator_node(link: str, trace: Trace, usual: set[str]) -> Node:
+    operator = trace.operator
+    name = deed(operator["action"], operator["effects"], usual)
+    when = f"when {' and '.join(operator['when'])}" if operator["when"] else "always"
+    return Node(
+        link,
+        "operator",
+        name,
+        when + f", {operator['chance']:.0%} of the time" * (operator["chance"] < 0.995),
+    )
