@@ -55,7 +55,7 @@ def test_it_opens_with_what_the_robot_can_and_cannot_do(walker):
     sections = Page(walker).sections
     assert list(sections)[1:3] == ["can", "cannot"]
     assert HOSTILE in sections["can"]
-    assert "of its last" in sections["can"]
+    assert "% to 100%" in sections["can"]
     assert "never reached" in sections["cannot"]
     drawn = {"competence", "interest", "space", "outcomes", "values", "graph", "contexts", "violations"}
     assert set(sections) == {None, "can", "cannot", "domains", *drawn}
@@ -72,9 +72,7 @@ def test_names_stay_text(walker):
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 def test_a_phone_shows_it_whole_with_no_errors_and_no_requests(walker):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         tab, heard, asked = browser.new_page(viewport={"width": 360, "height": 740}), [], []
         tab.on("console", lambda message: heard.append(message.text))

@@ -44,12 +44,15 @@ def test_a_clip_is_kept_and_embedded_and_learning_is_the_same():
     assert "clips" not in Page(write_report("filmed")).sections
 
 
-def test_drawing_fetch_does_not_change_its_physics():
+def test_drawing_fetch_does_not_change_its_physics(monkeypatch):
+    picture = np.zeros((4, 4, 3))
+    monkeypatch.setattr("gymnasium.envs.mujoco.mujoco_rendering.MujocoRenderer.render", lambda *_: picture)
+
     def rows(draws):
-        world = open_world(WorldSpec("gymnasium_robotics:FetchPush-v4"), render_mode="auto")
+        world = open_world(WorldSpec("gymnasium_robotics:FetchPickAndPlace-v4"), render_mode="auto")
         seen = [world.reset(0)]
         for action in np.random.default_rng(0).uniform(-1, 1, (4, 4)):
-            if draws and world.renders_harmlessly:
+            if draws:
                 world.frame()
             seen.append(world.step(action)[0])
         world.close()

@@ -12,7 +12,7 @@ from horme.motivation.curriculum import describe
 from horme.motivation.mind import Mind, Stream
 from horme.motivation.plans import blockade, contradiction
 from horme.motivation.pursuit import Pursuit
-from horme.motivation.repertoire import Repertoire
+from horme.motivation.repertoire import DOUBT, Repertoire
 from horme.motivation.situation import Situation
 from horme.motivation.standing import standing
 from horme.purpose import Desire, Own, Scope
@@ -65,7 +65,8 @@ def abilities(mind: Mind, scope: Scope) -> list[Ability]:
         stirred = {*repertoire.loose(), *(effect.anchor for effect in mind.effects)}
         for anchor in (anchor for anchor in repertoire.things if anchor not in stirred):
             name, probes = f"move {repertoire.name(anchor)}", len(mind.probes.get(str(anchor), ()))
-            found.append(_ability(name, "thing", [], probes, _unmoved(repertoire, [anchor])))
+            reason = _unmoved(repertoire, [anchor]) if probes >= DOUBT else _few(probes, "probe")
+            found.append(_ability(name, "thing", [], probes, reason))
     return found
 
 
@@ -131,13 +132,13 @@ def _reasons(repertoire: Repertoire, desire: Desire, verdict: str, clashes: list
         )
     if obstacle:
         yield Reason(cause="no plan", text=f"The robot has no plan: {obstacle}.")
+    if record.count < FEW:
+        yield _few(record.count, "self-test")
     if verdict == "stalled":
         since = max(record.best_at, record.began)
         yield Reason(
             cause="stalled", text=f"Practice has stalled: it has done no better since step {since:,}."
         )
-    if record.count < FEW:
-        yield _few(record.count, "self-test")
     for sentence in clashes:
         if f"'{desire.name}'" in sentence and "cannot both" in sentence:
             yield Reason(cause="conflict", text=sentence)
@@ -186,7 +187,7 @@ def _unmoved(repertoire: Repertoire, anchors: list[int]) -> Reason:
 
 def _few(tests: int, noun: str) -> Reason:
     had = f"only {count(tests, noun)}" if tests else f"no {noun}"
-    return Reason(cause="few tests", text=f"It has had {had}, and {FEW} are needed. Practise more.")
+    return Reason(cause="few tests", text=f"It has had {had}. Practise more.")
 
 
 def _trend(results: Sequence[int]) -> Reason:

@@ -1,8 +1,10 @@
 """Films a few of the attempts that a run makes anyway, within a small share of its time."""
 
 import base64
+import gc
 import io
 import math
+import sys
 import time
 import warnings
 from collections.abc import Iterator
@@ -70,15 +72,21 @@ class Camera:
         if self._is_broken or (attempt is self._attempt and not (self._take and self._take.stride)):
             return
         began = time.monotonic()
-        try:
-            if attempt is not self._attempt:
-                self._end()
-                self._attempt, self._take = attempt, self._begin(attempt) if attempt else None
-            if (take := self._take) and take.stride and not (self._robot.steps - take.began) % take.stride:
-                self._shoot(take)
-        except Exception:  # no OpenGL, a missing library or a full disk: the run matters more than its clips
-            self._is_broken = True
+        with _hushed():
+            try:
+                self._follow(attempt)
+            except Exception:  # no OpenGL, a missing library or a full disk: the run matters more
+                self._is_broken = True
+            if self._is_broken:
+                gc.collect()  # a half-made renderer complains as it goes
         self._spent += time.monotonic() - began
+
+    def _follow(self, attempt: Pursuit | Option | None) -> None:
+        if attempt is not self._attempt:
+            self._end()
+            self._attempt, self._take = attempt, self._begin(attempt) if attempt else None
+        if (take := self._take) and take.stride and not (self._robot.steps - take.began) % take.stride:
+            self._shoot(take)
 
     @property
     def _credit(self) -> float:
@@ -106,9 +114,7 @@ class Camera:
         from PIL import Image
 
         began = time.monotonic()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about pictures that the user did not ask for
-            picture = Image.fromarray(self._robot.world.frame())
+        picture = Image.fromarray(self._robot.world.frame())
         picture.thumbnail((SIDE, SIDE), Image.Resampling.BOX)
         take.frames.append(picture)
         self._frame_cost = max(time.monotonic() - began, 1e-6)
@@ -131,6 +137,17 @@ class Camera:
         webp, domain = _animate(take.frames, round(pace)), self._robot.domains[0]["name"]
         keep_clip(self._out, Clip(domain, take.key, mind.steps, steps, met, webp))
         self._filmed[take.key] = mind.steps, met
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Keep graphics libraries from troubling the user about pictures that nobody asked for."""
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        sys.unraisablehook = hook
 
 
 def _animate(frames: list["Image"], milliseconds: int) -> str:

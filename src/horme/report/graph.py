@@ -26,6 +26,7 @@ MOST_NODES = 6  # operators under one desire
 BRANCHES = 3  # under one node
 MOST_OPERATORS = 300  # among which links are looked for
 EXAMPLES = 24  # of each
+WEAKEST = 0.2  # the share of those that must bear a link out
 
 
 @dataclass
@@ -88,6 +89,7 @@ def routine(effects: list[list[str]]) -> set[str]:
 
 def deed(action: str, effects: list[str], usual: set[str]) -> str:
     telling = [effect for effect in effects if effect not in usual] or effects
+    telling = [effect.replace(" ", "\N{NO-BREAK SPACE}") for effect in telling]
     return f"action {action}: {', '.join(telling) or 'no steady effect'}"
 
 
@@ -123,9 +125,8 @@ def operator_trees(repertoire: Repertoire, rules: Rules, traces: list[Trace]) ->
 
     def strongest(happened: Array) -> list[int]:
         share = np.bincount(source, happened, len(traces)) / (sizes + 1)
-        return [
-            n for n in np.argsort(-share, kind="stable")[:BRANCHES].tolist() if share[n] > share.max() / 2
-        ]
+        least = max(share.max() / 2, WEAKEST)
+        return [n for n in np.argsort(-share, kind="stable")[:BRANCHES].tolist() if share[n] > least]
 
     for desire in aims.wanted(repertoire.scope)[:MOST_TREES]:
         values = desire.draw(mind.rng(Stream.EVALUATION), mind.experience.rows)

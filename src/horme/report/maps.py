@@ -1,5 +1,7 @@
 """Value maps: of each effect, of each learned skill's critic, and of the operators' plans."""
 
+import time
+
 import numpy as np
 
 from horme.arrays import Array, fingerprints, thin
@@ -21,6 +23,7 @@ from horme.words import count
 
 MOST_EFFECTS, MOST_SKILLS, MOST_PLANS = 12, 6, 4
 LEVELS = 16  # of a sensor that a plan is mapped over, at most
+PLANNING = 1.5  # CPU seconds, after which the remaining plans go unmapped
 
 
 def effect_maps(repertoire: Repertoire) -> list[Chart]:
@@ -103,11 +106,17 @@ def plan_maps(repertoire: Repertoire, rules: Rules) -> list[Chart]:
     ]
     order = np.argsort(-np.sqrt(apart).sum(1))
     cells = np.column_stack([np.searchsorted(levels[i], old[order, i]) for i in axes]).tolist()
-    states = dict(zip(map(tuple, cells), before[order], strict=True))
-    charts = []
+    # Clocks are set alike, or the wait for a time of day would drown out the way there.
+    rows = np.where(rules.ticks, before[first[times.argmax()]], before[order])
+    states = dict(zip(map(tuple, cells), rows, strict=True))
+    charts, deadline = list[Chart](), time.process_time() + PLANNING
     for desire in aims.wanted(repertoire.scope)[:MOST_PLANS]:
         steps = np.full([len(levels[i]) for i in axes], np.nan)
-        steps[tuple(np.array(list(states)).T)] = _steps(repertoire, desire, list(states.values()))
+        values = desire.draw(repertoire.mind.rng(Stream.EVALUATION), before)
+        for cell, row in states.items():
+            if time.process_time() > deadline:
+                return charts
+            steps[cell] = _steps(repertoire, desire, values, row)
         if np.isfinite(steps).any() and (most := np.nanmax(steps)) > (least := np.nanmin(steps)):
             x, y = (labelled(rules.inputs[i].name, levels[i]) for i in axes)
             charts.append(chart := Chart(desire.name, x, y, "steps to the goal, by the operators' plan"))
@@ -115,16 +124,12 @@ def plan_maps(repertoire: Repertoire, rules: Rules) -> list[Chart]:
     return charts
 
 
-def _steps(repertoire: Repertoire, desire: Desire, rows: list[Array]) -> list[float]:
-    mind, steps = repertoire.mind, []
-    rng = mind.rng(Stream.EVALUATION)
-    values = desire.draw(rng, mind.experience.rows)
-    for row in rows:
-        situation = Situation(mind, repertoire.scope, rng, learning=False)
-        situation.observe(row)
-        pursuit = Pursuit(situation, desire, values)
-        pursuit.observe()
-        steps.append(
-            0 if pursuit.held else prospect.steps if (prospect := pursuit.prospect()).chance else np.nan
-        )
-    return steps
+def _steps(repertoire: Repertoire, desire: Desire, values: dict[str, Array], row: Array) -> float:
+    mind = repertoire.mind
+    situation = Situation(mind, repertoire.scope, mind.rng(Stream.EVALUATION), learning=False)
+    situation.observe(row)
+    pursuit = Pursuit(situation, desire, values)
+    pursuit.observe()
+    if pursuit.held:
+        return 0
+    return prospect.steps if (prospect := pursuit.prospect()).chance else np.nan
