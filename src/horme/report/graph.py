@@ -18,7 +18,7 @@ from horme.skills.control import Control, Lent
 from horme.skills.effects import Effect
 from horme.skills.goals import Point
 from horme.skills.operators.rules import Rules
-from horme.skills.operators.wording import Trace
+from horme.skills.operators.wording import Trace, effects_of
 from horme.words import count
 
 MOST_TREES = 24
@@ -26,7 +26,6 @@ MOST_NODES = 6  # operators under one desire
 BRANCHES = 3  # under one node
 MOST_OPERATORS = 300  # among which links are looked for
 EXAMPLES = 24  # of each
-WEAKEST = 0.2  # the share of those that must bear a link out
 
 
 @dataclass
@@ -111,43 +110,40 @@ def operator_trees(repertoire: Repertoire, rules: Rules, traces: list[Trace]) ->
 
     usual = routine([trace.operator["effects"] for trace in traces])
 
-    def grown(root: Node, first: list[int]) -> Node:
-        waiting, seen = deque((root, "by", number) for number in first), set(first)
-        while waiting:
-            parent, link, number = waiting.popleft()
-            parent.children.append(node := _operator_node(link, trace := traces[number], usual))
-            was, now = (leaf == trace.leaf for leaf in leaves[trace.action])
-            for enabler in strongest(now & ~was):
-                if enabler not in seen and len(seen) < MOST_NODES:
-                    seen.add(enabler)
-                    waiting.append((node, "enabled by", enabler))
-        return root
-
     def strongest(happened: Array) -> list[int]:
         share = np.bincount(source, happened, len(traces)) / (sizes + 1)
-        least = max(share.max() / 2, WEAKEST)
-        return [n for n in np.argsort(-share, kind="stable")[:BRANCHES].tolist() if share[n] > least]
+        ranked = np.argsort(-share, kind="stable")[:BRANCHES].tolist()
+        return [number for number in ranked if share[number] > share.max() / 2]
+
+    def node_of(link: str, number: int, happened: Array) -> Node:
+        operator, own = traces[number].operator, happened & (source == number)
+        effects, chance = operator["effects"], operator["chance"]
+        detail = f"when {' and '.join(operator['when'])}" if operator["when"] else "anywhere"
+        detail += f", {chance:.0%} of the time" * (chance < 0.995)
+        # A step to the left meets a goal from one place only, and its usual effects would not show how.
+        if own.sum() < sizes[number] / 2:
+            effects, detail = effects_of(rules, before[own], after[own]), f"in some states, {detail}"
+        return Node(
+            link, "operator", deed(operator["action"], effects, usual), detail.removesuffix(", anywhere")
+        )
+
+    def grown(root: Node, paid: Array) -> Node:
+        waiting, seen = deque([(root, "by", paid)]), set[int]()
+        while waiting:
+            parent, link, happened = waiting.popleft()
+            for number in [n for n in strongest(happened) if n not in seen][: MOST_NODES - len(seen)]:
+                seen.add(number)
+                parent.children.append(node := node_of(link, number, happened))
+                was, now = (leaf == traces[number].leaf for leaf in leaves[traces[number].action])
+                waiting.append((node, "enabled by", now & ~was))
+        return root
 
     for desire in aims.wanted(repertoire.scope)[:MOST_TREES]:
         values = desire.draw(mind.rng(Stream.EVALUATION), mind.experience.rows)
-        if first := strongest(
-            payoff(desire, Steps(after, before, before), values, rules.sensors.signals) > 0
-        ):
-            trees.append(grown(_root(desire), first))
+        if (paid := payoff(desire, Steps(after, before, before), values, rules.sensors.signals) > 0).any():
+            trees.append(grown(_root(desire), paid))
     return trees
 
 
 def _root(desire: Desire) -> Node:
     return Node("", "desire", desire.name)
-
-
-def _operator_node(link: str, trace: Trace, usual: set[str]) -> Node:
-    operator = trace.operator
-    name = deed(operator["action"], operator["effects"], usual)
-    when = f"when {' and '.join(operator['when'])}" if operator["when"] else "always"
-    return Node(
-        link,
-        "operator",
-        name,
-        when + f", {operator['chance']:.0%} of the time" * (operator["chance"] < 0.995),
-    )
