@@ -9,6 +9,7 @@ from horme.motivation import aims
 from horme.motivation.competence import WINDOW, interval
 from horme.motivation.conflicts import conflicts
 from horme.motivation.curriculum import describe
+from horme.motivation.imagination import Imagined, recombinations
 from horme.motivation.mind import Mind, Stream
 from horme.motivation.plans import blockade, contradiction
 from horme.motivation.pursuit import Pursuit
@@ -74,7 +75,9 @@ def practised(repertoire: Repertoire) -> list[Desire]:
     """The user's desires, and the robot's own: all in free play, and otherwise those it has tested."""
     wanted, mind = aims.wanted(repertoire.scope), repertoire.mind
     own = [] if mind.discrete else aims.own_missions(repertoire)
-    return [*wanted, *(mission for mission in own if not wanted or mind.record(mission).count)]
+    imagined = [mission for mission, _, _ in recombinations(repertoire.scope)]
+    tested = (m for m in (*own, *imagined) if not wanted or (m.key in mind.records and mind.record(m).count))
+    return [*wanted, *tested]
 
 
 def _ability(
@@ -105,7 +108,13 @@ def _of_desire(repertoire: Repertoire, desire: Desire, clashes: list[str]) -> Ab
     record, verdict = repertoire.mind.record(desire), standing(repertoire.mind, desire)["verdict"]
     results = [met for _, met, _ in record.tests[-WINDOW // 2 :]]
     reason = None if _is_able(results) else next(_reasons(repertoire, desire, verdict, clashes))
-    kind: Kind = "own mission" if isinstance(desire, Own) else "need" if desire.role == "need" else "mission"
+    kind: Kind = (
+        "own mission"
+        if isinstance(desire, Own | Imagined)
+        else "need"
+        if desire.role == "need"
+        else "mission"
+    )
     ability = _ability(desire.name, kind, results, record.count, reason)
     ability["key"], ability["verdict"] = desire.key, verdict
     return ability

@@ -34,10 +34,10 @@ def interest(repertoire: Repertoire) -> list[Chart]:
     mind = repertoire.mind
     samples = {name: np.array(own) for name, own in mind.diary.interest.items() if own}
     found = {describe(repertoire, effect): effect.found for effect in mind.effects}
-    probes = {f"probe {repertoire.name(anchor)}" for anchor in repertoire.things}
-    missions = {desire.name for desire in practised(repertoire)}
+    probes = {"stretch the body", *(f"probe {repertoire.name(anchor)}" for anchor in repertoire.things)}
+    missions = samples.keys() - probes - found.keys()
     charts = []
-    for title, topics in (("Effects", found.keys()), ("Probing each thing", probes), ("Missions", missions)):
+    for title, topics in (("Effects", found.keys()), ("Probes", probes), ("Missions", missions)):
         names = [name for name in samples if name in topics]
         if len(samples) < 2 or not any(np.ptp(samples[name][:, 1]) for name in names):
             continue
