@@ -107,6 +107,8 @@ def _settle(mind: Mind, workspace: Workspace | None) -> None:
         workspace = replace(workspace, switches=np.union1d(workspace.switches, mastered).astype(int))
         columns = (-1, *workspace.switches)
         mind.effects = [e for e in mind.effects if e.anchor in workspace.things and e.column in columns]
+        if mind.workspace and not np.array_equal(workspace.up, mind.workspace.up):
+            mind.probes = {}  # the first probes of a thing come from above, and these did not
     else:
         mind.effects, mind.probes = [], {}
     mind.workspace = workspace
