@@ -176,7 +176,7 @@ def test_without_a_terminal_progress_comes_as_plain_lines(monkeypatch):
     monkeypatch.setattr("horme.robot.REPORT_EVERY", 0)
     lines = cli("learn dot.yaml --out m --steps 2").stderr.splitlines()
     assert lines == [f"practice: {steps}, 1 reset; go: 0% competence" for steps in ("1 step", "2 steps")]
-    assert cli("eval m --episodes 2").stderr == "episodes: 1 of 2\nepisodes: 2 of 2\n"
+    assert cli("eval m --episodes 2 --quick").stderr == "episodes: 1\nepisodes: 2\n"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
@@ -344,7 +344,7 @@ def test_render_asks_the_world_for_a_window(line, novice):
 
 def test_eval_gives_intervals_for_another_purpose(novice):
     purpose("clock.yaml", "late: clock > 6", "never: clock > 12")
-    assert cli("eval m --purpose clock.yaml --episodes 4").stdout.splitlines() == [
+    assert cli("eval m --purpose clock.yaml --episodes 4 --quick").stdout.splitlines() == [
         "Desire  Episodes  Met   95% interval  Kept  Already true  Median steps",
         "late    4         100%  51% to 100%   100%  0%            7",
         "never   4         0%    0% to 49%     0%    0%            -",

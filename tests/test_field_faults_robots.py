@@ -103,7 +103,9 @@ def test_19_size_and_compilations_level_off_once_the_experience_is_full(monkeypa
     import jax
 
     monkeypatch.setattr(experience, "MAX_ROWS", 400)
-    robot = horme.Robot(REACH, env=Plane).learn(1000, out="m")
+    robot = horme.Robot({"missions": {"stay": {"goal": "hand[0] > 0", "hold": "forever"}}}, env=Plane).learn(
+        1000, out="m"
+    )
     size, lessons = Path("m", folder.ARRAYS).stat().st_size, robot.mind.skills[0].lessons
     with jax.log_compiles(), caplog.at_level(logging.WARNING):
         robot.learn(2000, out="m")  # it forgets a quarter twenty times

@@ -54,6 +54,8 @@ def find_gauges(mind: Mind, scope: Scope) -> list[Gauge]:
 
 
 def _gauge(mind: Mind, desire: Desire, column: int) -> Gauge | None:
+    if mind.body and mind.body.driven[column] and not mind.actions.choices:
+        return None  # it takes no trip to set what the actions drive
     rows, steps, layout = mind.experience.rows, mind.experience.steps(), mind.layout
     change = rows[steps + 1, column] - rows[steps, column]
     sign = -1.0 if (change > 0).sum() > (change < 0).sum() else 1.0

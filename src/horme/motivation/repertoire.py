@@ -123,11 +123,27 @@ class Repertoire:
         settled = {column for anchor in touched for column in self.things[anchor]}
         settled |= set(workspace.switches) if workspace else set()
         if rest := sorted(column for column in read if body.affected[column] and column not in settled):
-            is_hand = workspace and set(rest) <= set(workspace.hand)
-            if not is_hand and (parts or not body.driven[rest].all()):
+            limbs = [workspace.hand.tolist()] if workspace else []
+            if not parts:
+                limbs += [group for group in self._limbs() if body.driven[group].all()] + [rest] * bool(
+                    body.driven[rest].all()
+                )
+            if not (limb := next((limb for limb in limbs if set(rest) <= set(limb)), None)):
                 return []
-            parts.append(part("hand", workspace.hand.tolist() if workspace and is_hand else rest))
+            parts.append(part("hand", limb))
         return parts
+
+    def _limbs(self) -> list[list[int]]:
+        """Columns that go together, such as the coordinates of a position. A route needs them all."""
+        assert self.mind.body
+        points = [skill.goals.columns for skill in self.mind.skills if isinstance(skill.goals, Point)]
+        keys = [np.arange(leaf.start, leaf.columns.stop) for leaf in self.mind.layout.leaves]
+        groups = [
+            *points,
+            *(np.array(feature.columns, int) for feature in self.scope.features.values()),
+            *keys,
+        ]
+        return [self.mind.body.original[group].tolist() for group in groups if 1 < len(group) <= 3]
 
     def is_quick(self, parts: list[Part]) -> bool:
         """Whether there is a way to set these parts without learned skills, or only a chain can set them."""

@@ -67,6 +67,8 @@ class Route:
         if (detour := self._way_out(here)) is not None:
             return detour
         path = self._path(self._place(), AHEAD)
+        if self._situation.avoidances.broken and not self._barred[path].all():  # first of all, get out
+            return self._beyond(here, atlas.centres[path[self._barred[path].argmin()]])
         arrives = bool(path[-1] == self._last) or len(path) == 1
         options = np.vstack([atlas.centres[path[1:]], *[self._goal] * arrives])
         # The furthest that lies in a straight line over known ground.
@@ -81,10 +83,11 @@ class Route:
         best = np.flatnonzero(clear)[-1] if clear.any() else min(1, len(options) - 1)
         if arrives and best == len(options) - 1:
             return self._goal
-        # A skill slows down near its goal, so a close waypoint is pushed out.
-        return here + (options[best] - here) * max(
-            1, LEAD / (norm((options[best] - here) / atlas.cell) + 1e-9)
-        )
+        return self._beyond(here, options[best])
+
+    def _beyond(self, here: Array, there: Array) -> Array:
+        """A skill slows down near its goal, so a close waypoint is pushed out."""
+        return here + (there - here) * max(1, LEAD / (norm((there - here) / self._atlas.cell) + 1e-9))
 
     def _way_out(self, here: Array) -> Array | None:
         """While the robot is caught on something, a place nearby to head for instead."""
