@@ -38,11 +38,24 @@ KNOWN = {
 }
 
 
-def sorting(seed, domain=None):
+def one_domain(domain="orchard", example="fruit_by_camera"):
+    """An example's purpose, for one of its domains alone."""
+    purpose = read_example(example)
+    return purpose.pop("domains")[domain] | purpose
+
+
+def cluttered(missions=None):
+    purpose = one_domain()
+    purpose["args"]["objects"] += CLUTTER
+    purpose["vision"]["objects"] |= KNOWN
+    return purpose | {"missions": missions or purpose["missions"]}
+
+
+def sorting(seed, domain="orchard"):
     results = {}
     for source, example in (("true positions", "fruit"), ("the camera", "fruit_by_camera")):
-        purpose = read_example(example)
-        with horme.Robot(purpose, seed=seed, domain=domain) as robot, make(purpose, domain) as env:
+        purpose = one_domain(domain, example)
+        with horme.Robot(purpose, seed=seed) as robot, make(purpose) as env:
             results[f"success by {source}"] = success(
                 robot.learn(PRACTICE),
                 env,
@@ -110,10 +123,7 @@ def aims(robot, env, goal, relevant, episodes=4):
 
 
 def glances(seed, missions=None):
-    purpose = read_example("fruit_by_camera")
-    purpose["args"]["objects"] += CLUTTER
-    purpose["vision"]["objects"] |= KNOWN
-    purpose["missions"] = missions or purpose["missions"]
+    purpose = cluttered(missions)
     robot, env = horme.Robot(purpose, seed=seed).learn(PRACTICE), make(purpose)
     spec, vision = robot.purpose.world(), robot.purpose.world().vision
     practised = interest(Situation(robot.mind, robot.scope, None, learning=False))
@@ -123,12 +133,15 @@ def glances(seed, missions=None):
         "attention": lambda: Sight(spec, practised),
         "attention before practice": lambda: Sight(spec, fresh),
     }
-    results, episodes = {}, 2**32 + SEARCHES * seed + np.arange(SEARCHES)
+    results, counts, located, first = {}, {}, {}, 2**32 + SEARCHES * seed
     for name, way in ways.items():
-        found = [look_round(env, way(), episode, vision.objects, practised) for episode in episodes.tolist()]
-        results[f"glances, {name}"], results[f"all located, {name}"] = np.mean(found, 0)
+        found = [look_round(env, way(), first + i, vision.objects, practised) for i in range(SEARCHES)]
+        counts[name], located[name] = np.transpose(found)
+        results |= {f"glances, {name}": counts[name].mean(), f"all located, {name}": located[name].mean()}
+    ours, theirs, both = counts["attention"], counts["a sweep"], located["attention"] * located["a sweep"] > 0
     return results | {
-        "attention as a share of a sweep": results["glances, attention"] / results["glances, a sweep"],
+        "attention as a share of a sweep": ours.sum() / theirs.sum(),
+        "the same, where both located all": ours[both].sum() / theirs[both].sum(),
         "aimed at a mentioned object": aims(robot, env, next(iter(purpose["missions"])), practised),
     }
 

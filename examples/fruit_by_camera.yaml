@@ -1,28 +1,31 @@
 # fruit.yaml, with a pan-tilt camera as the only source for where the objects are.
-env: horme.envs:horme/Tabletop-v0
-episode_steps: 250
-args: {objects: [apple, apple, pear, pear, bowl, bowl], side: back, camera: true}
-vision: &camera
-  depth: depth
-  position: [-0.5, 0, 0.8]
-  angles: gaze
-  field_of_view: 0.28
-  hand: hand
-  gaze:
-    actions: [4, 5]
-    limits: {low: [-1.2, 0.6], high: [1.2, 1.4]}
-    area: {low: [-0.33, -0.33], high: [0.33, 0.33]}
-    still: [0, 0, 0, 1]
-  objects:
-    apple: {count: 2, size: 0.042, colour: [150, 12, 32]}
-    pear: {count: 2, size: 0.054, height: 0.038, colour: [110, 150, 32]}
-    bowl: {count: 2, size: 0.17, height: 0.04, colour: [170, 170, 160]}
-kinds:
-  fruit: {apple: [apple1, apple2], pear: [pear1, pear2]}
-  containers: [bowl1, bowl2]
 domains:
+  orchard:
+    env: horme.envs:horme/Tabletop-v0
+    episode_steps: 250
+    args: {objects: [apple, apple, pear, pear, bowl, bowl], side: back, camera: true}
+    vision: &camera
+      depth: depth
+      position: [-0.5, 0, 0.8]
+      angles: gaze
+      field_of_view: 0.28
+      hand: hand
+      gaze:
+        actions: [4, 5]
+        limits: {low: [-1.2, 0.6], high: [1.2, 1.4]}
+        area: {low: [-0.33, -0.33], high: [0.33, 0.33]}
+        still: [0, 0, 0, 1]
+      objects:
+        apple: {count: 2, size: 0.042, colour: [150, 12, 32]}
+        pear: {count: 2, size: 0.054, height: 0.038, colour: [110, 150, 32]}
+        bowl: {count: 2, size: 0.17, height: 0.04, colour: [170, 170, 160]}
+    kinds:
+      fruit: {apple: [apple1, apple2], pear: [pear1, pear2]}
+      containers: [bowl1, bowl2]
   tropical:
-    args: {objects: [banana, banana, orange, orange, tray, tray], side: left}
+    env: horme.envs:horme/Tabletop-v0
+    episode_steps: 250
+    args: {objects: [banana, banana, orange, orange, tray, tray], side: left, camera: true}
     vision:
       <<: *camera
       objects:

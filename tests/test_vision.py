@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pytest
 from open_ended import is_sorted, make, success
-from vision import CLUTTER, KNOWN, aims, is_located
+from vision import aims, cluttered, is_located, one_domain
 from worlds import read_example
 
 import horme
@@ -21,7 +21,7 @@ from horme.world.offscreen import prepare_offscreen
 pytest.importorskip("mujoco")
 prepare_offscreen()
 
-FRUIT = read_example("fruit_by_camera")
+FRUIT = one_domain()
 ARM = np.array([0.5, -0.3, -1, 0], np.float32)
 
 DOT = '''
@@ -93,9 +93,10 @@ def test_the_camera_leaves_the_physics_alone_and_hides_the_positions():
     np.testing.assert_equal(info["places"] | {"hand": seen["hand"], "grip": seen["grip"]}, truth)
 
 
-@pytest.mark.parametrize("domain", [None, "tropical"])
+@pytest.mark.parametrize("domain", ["orchard", "tropical"])
 def test_objects_are_found_where_they_are(domain):
-    with horme.Robot(FRUIT, domain=domain) as robot, make(FRUIT, domain) as env:
+    purpose = read_example("fruit_by_camera")
+    with horme.Robot(purpose, domain=domain) as robot, make(purpose, domain) as env:
         row, truth = robot.world.reset(1), env.reset(seed=1)[1]["places"]
     seen = {leaf.name: row[leaf.columns] for leaf in robot.mind.layout.leaves}
     assert set(seen) == {*truth, "hand", "grip", "terminated"}
@@ -118,8 +119,8 @@ class WithoutInfo(gymnasium.Wrapper):
 
 def test_it_learns_to_sort_by_camera_and_does_so_after_loading(tmp_path):
     with WithoutInfo(make(FRUIT)) as env:
-        horme.Robot(FRUIT, env=env).learn(2000).save(tmp_path / "memory")
-    assert env.steps == 2000
+        horme.Robot(FRUIT, env=env).learn(1200).save(tmp_path / "memory")
+    assert env.steps == 1200
     robot = horme.load(tmp_path / "memory")
     assert robot.mind.experience.rows.shape[1] == 23
     with make(FRUIT) as env:
@@ -129,10 +130,8 @@ def test_it_learns_to_sort_by_camera_and_does_so_after_loading(tmp_path):
 
 @pytest.mark.parametrize("name", ["block", "orange"])
 def test_the_camera_looks_at_what_the_purpose_mentions(name):
-    purpose = changed("missions", to={"lift": f"{name}[2] > 0.1"})
-    purpose["args"]["objects"] += CLUTTER
-    purpose["vision"]["objects"] |= KNOWN
-    with horme.Robot(purpose | {"episode_steps": 80}) as robot, make(purpose | {"episode_steps": 80}) as env:
+    purpose = cluttered({"lift": f"{name}[2] > 0.1"}) | {"episode_steps": 80}
+    with horme.Robot(purpose) as robot, make(purpose) as env:
         assert 0.7 < aims(robot, env, "lift", {name}, episodes=1) < 1
 
 
