@@ -76,7 +76,9 @@ class Limb:
             yield from self.go(target, near)
             return
         carried = self._gripped[0] if self._gripped else None
-        tops = [float(self.at(anchor) @ up) for anchor in self._loose() if anchor != carried]
+        # A survey may have found more things since this move began.
+        others = (self.workspace.things.keys() & self._loose()) - {carried}
+        tops = [float(self.at(anchor) @ up) for anchor in others]
         floor = max([self.workspace.ground, *tops]) + CLEARANCE * size
 
         def above(point: Array) -> Array:
