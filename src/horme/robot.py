@@ -1,12 +1,9 @@
 """The robot: perceive, choose what to practise, act, learn, remember."""
 
-import copy
 import itertools
-import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -16,10 +13,8 @@ import numpy as np
 from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory import folder, packing
-from horme.memory.experience import Experience
 from horme.motivation import aims, bookmark, drives, modelling, standing
 from horme.motivation.arbitration import Arbiter
-from horme.motivation.inheritance import inherit
 from horme.motivation.life import Life
 from horme.motivation.mind import Mind, Stream
 from horme.motivation.policy import Policy
@@ -298,42 +293,6 @@ class Robot:
         self._requests = itertools.count()
         # Told before each step which self-test or option is under way, and None at an episode's end.
         self.onlooker: Callable[[Any], None] = lambda _: None
-
-    def _begin(self, seed: int) -> None:
-        """Open the world, and start an empty mind for it."""
-        world = self._habitat.open(None)
-        with ExitStack() as failing:
-            failing.callback(self.close)
-            self.scope = self.purpose.bind(world.layout, self._domain)
-            failing.pop_all()
-        for notice in world.layout.notices():
-            logging.getLogger("horme").warning(notice)
-        experience = Experience(world.layout.size, world.actions.size)
-        self.mind = Mind(world.layout, world.actions, experience, seed, self._habitat.name, world.time_limit)
-
-    def _remember(self, minds: list[dict[str, Any]]) -> None:
-        """Take up the saved mind of this domain or, in a new one, what applies of the latest mind."""
-        latest = minds[0]["domain"]
-        own = next((saved for saved in minds if saved["domain"] == self._domain), None)
-        # A mind whose domain the purpose no longer has is taken for this one's.
-        if not own and latest not in (*self.purpose.domains, self.purpose.pick(None)):
-            own = minds[0]
-        self._elsewhere = [saved for saved in minds if saved is not own]
-        past = Mind.from_tree(copy.deepcopy(minds[0]["mind"]) if not own else own["mind"])
-        if own:
-            self.mind = past
-            self._habitat.compare(past)  # a changed world is the cause of any name that would not bind
-            if self._habitat.env is not None:
-                _ = self.world
-            self.scope = self.purpose.bind(past.layout, self._domain)
-            return
-        self._begin(past.seed)
-        if past.layout.differences(self.mind.layout) or past.actions.differences(self.mind.actions):
-            inherit(
-                Repertoire(self.mind, self.scope), Repertoire(past, self.purpose.bind(past.layout, latest))
-            )
-        else:
-            self.mind = replace(past, world=self.mind.world, time_limit=self.mind.time_limit)
 
     @property
     def _draws(self) -> np.random.Generator:

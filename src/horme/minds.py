@@ -1,0 +1,54 @@
+"""The mind for a domain: an empty one, the one that was saved, or the heir of another domain's."""
+
+import copy
+import logging
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from horme.habitat import Habitat
+from horme.memory.experience import Experience
+from horme.motivation.inheritance import inherit
+from horme.motivation.mind import Mind
+from horme.motivation.repertoire import Repertoire
+from horme.purpose import Purpose, Scope
+
+Saved = dict[str, Any]  # a domain, and its mind as a tree
+
+
+def empty(habitat: Habitat, purpose: Purpose, domain: str | None, seed: int) -> tuple[Mind, Scope]:
+    """It opens the world."""
+    world = habitat.open(None)
+    with ExitStack() as failing:
+        failing.callback(habitat.close)
+        scope = purpose.bind(world.layout, domain)
+        failing.pop_all()
+    for notice in world.layout.notices():
+        logging.getLogger("horme").warning(notice)
+    experience = Experience(world.layout.size, world.actions.size)
+    return Mind(world.layout, world.actions, experience, seed, habitat.name, world.time_limit), scope
+
+
+def find(minds: list[Saved], purpose: Purpose, domain: str | None) -> Saved | None:
+    """The domain's own. The latest one stands in if the purpose no longer has its domain."""
+    is_homeless = minds[0]["domain"] not in (*purpose.domains, purpose.pick(None))
+    return next((saved for saved in minds if saved["domain"] == domain), minds[0] if is_homeless else None)
+
+
+def restored(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Saved) -> tuple[Mind, Scope]:
+    """It opens the world only if the caller has passed one in."""
+    mind = Mind.from_tree(saved["mind"])
+    habitat.compare(mind)  # first, as a changed world is the cause of any name that would not bind
+    if habitat.env is not None:
+        habitat.open(mind)
+    return mind, purpose.bind(mind.layout, domain)
+
+
+def heir(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Saved) -> tuple[Mind, Scope]:
+    """It opens the world, to see how much of the saved mind applies there."""
+    past = Mind.from_tree(copy.deepcopy(saved["mind"]))
+    mind, scope = empty(habitat, purpose, domain, past.seed)
+    if not past.layout.differences(mind.layout) and not past.actions.differences(mind.actions):
+        return replace(past, world=mind.world, time_limit=mind.time_limit), scope
+    inherit(Repertoire(mind, scope), Repertoire(past, purpose.bind(past.layout, saved["domain"])))
+    return mind, scope
