@@ -17,7 +17,7 @@ HAND, NOISE, PUCK = [0, 1], [2], [3, 4]
 def robot():
     """Random actions alone: there is nothing to practise."""
     robot = horme.Robot({"features": {"dice": "noise"}}, env=Plane).learn(steps=1500)
-    robot.mind.body = survey(robot.mind.experience, robot.mind.layout.discrete)
+    robot.mind.body = survey(robot.mind.experience, robot.mind.layout)
     return robot
 
 

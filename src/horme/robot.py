@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from horme import minds
 from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory import folder, packing
@@ -68,7 +69,7 @@ class Robot:
     ) -> None:
         seed = whole("seed", seed)
         self._set_up(read_purpose(purpose), env, domain, render_mode)
-        self._begin(seed)
+        self.mind, self.scope = minds.empty(self._habitat, self.purpose, self._domain, seed)
 
     def learn(
         self,
@@ -231,17 +232,17 @@ class Robot:
     @property
     def domains(self) -> list[dict[str, Any]]:
         """Each domain that the memory holds, the present one first."""
-        minds = [{"domain": self._domain, "mind": vars(self.mind)}, *self._elsewhere]
+        saved = [{"domain": self._domain, "mind": vars(self.mind)}, *self._elsewhere]
         return [
-            {"name": m["domain"]} | {k: m["mind"][k] for k in ("world", "steps", "resets")} for m in minds
+            {"name": m["domain"]} | {k: m["mind"][k] for k in ("world", "steps", "resets")} for m in saved
         ]
 
     def save(self, path: PathLike) -> None:
         """Write the memory folder, whole or not at all. Anything else at `path` is left alone."""
         arrays: dict[str, Any] = {}
         bookmark.place(self.mind)
-        minds = [{"domain": self._domain, "mind": self.mind.to_tree()}, *self._elsewhere]
-        meta = {"purpose_folder": str(self.purpose.folder), "minds": packing.split(minds, arrays)}
+        saved = [{"domain": self._domain, "mind": self.mind.to_tree()}, *self._elsewhere]
+        meta = {"purpose_folder": str(self.purpose.folder), "minds": packing.split(saved, arrays)}
         folder.write(path, meta, arrays, self.purpose.text)
 
     @property
@@ -335,23 +336,30 @@ def load(
     seed: int | None = None,
     domain: str | None = None,
     render_mode: str | None = None,
+    inherit: bool = True,
 ) -> Robot:
     """The robot in a memory folder. Its world is opened only when it is asked to act in it.
 
     `purpose`, `seed` and `domain` replace the saved ones; the skills stay. A domain that the memory has not
-    been in is opened at once. See `Robot` for the arguments.
+    been in is opened at once or, without `inherit`, refused. See `Robot` for the other arguments.
     """
     meta, arrays, text = folder.read(path)
     if purpose is None:
         wanted = parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=meta["purpose_folder"])
     else:
         wanted = read_purpose(purpose)
-    minds = packing.join(meta["minds"], arrays)
-    if domain is None and minds[0]["domain"] in wanted.domains:
-        domain = minds[0]["domain"]
+    saved = packing.join(meta["minds"], arrays)
+    if domain is None and saved[0]["domain"] in wanted.domains:
+        domain = saved[0]["domain"]
     robot = Robot.__new__(Robot)
     robot._set_up(wanted, env, domain, render_mode)
-    robot._remember(minds)
+    if not (own := minds.find(saved, wanted, robot._domain)) and not inherit:
+        raise HormeError(
+            f"{path} has not been in the domain '{robot._domain}'. Run `horme learn` there first."
+        )
+    robot._elsewhere = [other for other in saved if other is not own]
+    take_up = minds.restored if own else minds.heir
+    robot.mind, robot.scope = take_up(robot._habitat, wanted, robot._domain, own or saved[0])
     if seed is not None:
         robot.mind.seed = whole("seed", seed)
     return robot

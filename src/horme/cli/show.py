@@ -45,7 +45,7 @@ def show(
 
     if (given := read_settings(settings or [])) and goal is None:
         raise HormeError("--set gives a value to a goal's variable. Name the goal too.")
-    with load(memory, purpose=purpose, domain=domain) as robot:
+    with load(memory, purpose=purpose, domain=domain, inherit=False) as robot:
         if goal is not None:
             answer = robot.answer(goal, **given)
             return Result(list(_answer(answer)), answer, width=WIDTH)

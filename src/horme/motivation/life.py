@@ -27,6 +27,8 @@ class Life:
         return self._arbiter.current
 
     def choose(self) -> Move:
+        if self._situation.is_reoriented:
+            self._arbiter.current = None
         self._arbiter.observe()
         self._move = self.bouts.exercise.aim = None
         action = self._arbiter.act()

@@ -48,7 +48,10 @@ def reflect(situation: Situation, practised: Control | Lent | None) -> None:
     if mind.actions.choices and (urgent or age > growth * min(mind.steps, len(mind.experience))):
         remodel(mind, scope)
     if mind.discrete is False:
+        before = mind.workspace
         review.reflect(situation.repertoire, practised)
+        after = mind.workspace
+        situation.is_reoriented = bool(before and after and not np.array_equal(before.hand, after.hand))
 
 
 def remodel(mind: Mind, scope: Scope) -> None:

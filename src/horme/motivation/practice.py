@@ -30,6 +30,8 @@ class Practice:
         if self._situation.step >= self._longest:
             self.finish()
             return None
+        if self._situation.is_reoriented:
+            self._test, self._refill, self._moves = None, None, self._bouts(self.bouts.pick())
         if not self._refill and (refill := self._urgency.refill()):
             if self._test and self._test.status != "met":
                 self._test = None  # cut short, it shows nothing

@@ -1,7 +1,6 @@
 """What the robot can change, and which way of doing so has worked best: a quick one, or a learned skill."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -31,10 +30,10 @@ class Part(NamedTuple):
         return min(self.own)
 
 
-@dataclass(frozen=True)
 class Repertoire:
-    mind: Mind
-    scope: Scope
+    def __init__(self, mind: Mind, scope: Scope) -> None:
+        self.mind, self.scope = mind, scope
+        self._families: tuple[object, list[list[int]]] = None, []  # with the workspace that they are of
 
     @property
     def things(self) -> dict[int, Array]:
@@ -49,19 +48,20 @@ class Repertoire:
 
     def kin(self, anchor: int) -> list[int]:
         """The other things of this one's kinds, the closest first."""
-        kinds = (
-            [thing for member in members for thing in self.touched(member)]
-            for members in self.scope.kinds.values()
-        )
-        near = (thing for kind in sorted(kinds, key=len) if anchor in kind for thing in kind)
+        if self._families[0] is not self.mind.workspace:
+            kinds = (
+                [t for member in kind for t in self.touched(member)] for kind in self.scope.kinds.values()
+            )
+            self._families = self.mind.workspace, sorted(kinds, key=len)
+        near = (thing for kind in self._families[1] if anchor in kind for thing in kind)
         return [thing for thing in dict.fromkeys(near) if thing != anchor]
 
     def touched(self, columns: tuple[int, ...] | set[int]) -> list[int]:
         """The things that have some of these columns in their position."""
-        if not self.mind.body:
+        if not self.mind.body or not (workspace := self.mind.workspace):
             return []
-        originals = set(self.mind.body.original[list(columns)].tolist())
-        return [anchor for anchor, own in self.things.items() if not originals.isdisjoint(own.tolist())]
+        originals = self.mind.body.original[list(columns)].tolist()
+        return sorted({workspace.anchors[column] for column in originals if column in workspace.anchors})
 
     def effect(self, kind: Kind, anchor: int) -> Effect | None:
         """What works to hold or push a thing: its own effect or, until it proves different, its kin's."""

@@ -10,7 +10,7 @@ from horme.motivation.aims import is_lasting, missions, wanted
 from horme.motivation.attention import Attention
 from horme.motivation.mind import Focus, Mind, Stream
 from horme.motivation.repertoire import Repertoire
-from horme.purpose import Condition, Desire, Own
+from horme.purpose import Condition, Desire, Own, Scope
 from horme.skills.body import survey
 from horme.skills.control import Control, Lent
 from horme.skills.foresight import learn_foresight
@@ -18,7 +18,7 @@ from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand, Thing
 from horme.skills.workspace import Workspace, survey_workspace
 
-FIRST_REVIEW = 300  # steps of random action before it
+BABBLE, GLANCE = 240, 90  # steps of random action before the first review; the fewer for a plain body
 LESSON_EVERY = 25  # steps; up to three times as many for a slow body
 CATCH_UP = 150  # lessons
 ENOUGH_MOVES = 100  # of a thing, before its skill starts to learn
@@ -34,6 +34,10 @@ def reflect(repertoire: Repertoire, practised: Control | Lent | None) -> None:
         review(repertoire, mind.rng(Stream.REVIEW, mind.steps))
     if mind.steps % LESSON_EVERY or not mind.reviewed or not mind.body:
         return
+    # The range grows between reviews, and goals are looked for within it.
+    latest = mind.experience.rows[-2 * LESSON_EVERY :]
+    low, high = np.minimum(mind.body.low, latest.min(0)), np.maximum(mind.body.high, latest.max(0))
+    mind.body = replace(mind.body, low=low, high=high)
     rng = mind.rng(Stream.STUDY, mind.steps)
     if skills := [practised] if practised else _needed(repertoire):
         skill = skills[rng.integers(len(skills))]
@@ -61,8 +65,9 @@ def _needed(repertoire: Repertoire) -> list[Control | Lent]:
 def _is_due(repertoire: Repertoire) -> bool:
     mind = repertoire.mind
     if not mind.reviewed:  # an inherited body is no reason to skip looking at this one
+        blind = mind.experience.blind.sum()
         # Demonstrations show the things and their ranges, which leaves only the body to find.
-        return bool(mind.experience.blind.sum() >= FIRST_REVIEW * (0.3 if mind.shown else 0.8))
+        return bool(blind >= BABBLE or (blind >= GLANCE / (2 if mind.shown else 1) and _is_plain(repertoire)))
     return (
         bool(mind.shown and mind.workspace)
         or mind.steps >= mind.reviewed + np.clip(mind.reviewed // 3, 200, 10_000)
@@ -72,15 +77,28 @@ def _is_due(repertoire: Repertoire) -> bool:
     )
 
 
+def _is_plain(repertoire: Repertoire) -> bool:
+    """Whether there is a hand that answers at once to the actions, with things about it."""
+    mind = repertoire.mind
+    if mind.actions.choices:
+        return False
+    body = survey(mind.experience, mind.layout)
+    workspace = survey_workspace(mind.layout, body, mind.experience, _named(repertoire.scope), None)
+    return bool(workspace and workspace.up.any() and Hand(body, workspace.hand).momentum < 0.6)
+
+
+def _named(scope: Scope) -> list[tuple[int, ...]]:
+    stages = [stage for desire in wanted(scope) for stage in desire.stages]
+    return [group for each in (*scope.features.values(), *stages) for group in each.groups]
+
+
 def review(repertoire: Repertoire, rng: np.random.Generator) -> None:
     mind, scope = repertoire.mind, repertoire.scope
-    mind.body = survey(mind.experience, mind.layout.discrete, mind.body)
+    mind.body = survey(mind.experience, mind.layout, mind.body)
     mind.foresight = learn_foresight(mind.experience, mind.body, mind.layout.discrete)
     mind.reviewed = mind.steps
     mind.working.forget()
-    stages = [stage for desire in wanted(scope) for stage in desire.stages]
-    named = [group for each in (*scope.features.values(), *stages) for group in each.groups]
-    _settle(mind, survey_workspace(mind.layout, mind.body, mind.experience, named, mind.workspace))
+    _settle(mind, survey_workspace(mind.layout, mind.body, mind.experience, _named(scope), mind.workspace))
     imitation.take_up(mind)
 
     attention = Attention(mind.layout, mind.body, mind.experience, rng)

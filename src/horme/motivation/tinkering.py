@@ -120,7 +120,8 @@ class Attempt:
         if effect.kind == "switch":
             return any(is_set(self._situation, effect, row) for row in (rows[self._engaged], rows[-1]))
         if effect.kind == "hold":
-            return self._limb.holds(self._anchor) and bool(norm(self._shift(self._engaged)) > 0.8 * size)
+            away = self._workspace.up if self._workspace.up.any() else self._manoeuvre.side
+            return self._limb.holds(self._anchor) and bool(self._shift(self._engaged) @ away > 0.8 * size)
         shift = self._workspace.flat(self._shift(self._began))
         return bool(-shift @ self._manoeuvre.side > max(MOVED * size, 0.85 * norm(shift)))
 

@@ -29,12 +29,7 @@ def write_report(memory: PathLike, out: PathLike | None = None, *, domain: str |
     path = Path(memory, files.PAGE) if out is None else Path(out)
     if path.suffix.lower() not in (".html", ".htm"):
         raise HormeError(f"Cannot write the report {path}. End its name with .html.")
-    robot = load(memory)
-    if domain is not None:
-        # Loading a domain that the memory has not been in would open its world.
-        if robot.purpose.pick(domain) not in [held["name"] for held in robot.domains]:
-            raise HormeError(f"{memory} has not been in the domain '{domain}'. Practise there first.")
-        robot = load(memory, domain=domain)
+    robot = load(memory, domain=domain, inherit=False)
     with threadpool_limits(1):
         text = page(robot, Path(memory).resolve().name, files.read_clips(Path(memory)))
     try:

@@ -6,6 +6,7 @@ import numpy as np
 
 from horme.arrays import Array, thin
 from horme.memory.experience import Experience
+from horme.world.layout import Layout
 
 SAMPLE = 4000  # steps that a survey looks at, so that its cost stays level
 STRIDE = 0.2  # of a spread
@@ -38,8 +39,9 @@ class Body:
         return int(np.clip(STRIDE * np.median(self.spread[columns] / self.pace[columns]), 1, 8))
 
 
-def survey(experience: Experience, discrete: Array, earlier: Body | None = None) -> Body:
-    """Find the body in the experience so far. `discrete` marks the columns that hold whole numbers."""
+def survey(experience: Experience, layout: Layout, earlier: Body | None = None) -> Body:
+    """Find the body in the experience so far."""
+    discrete = layout.discrete
     rows, steps = experience.rows, thin(experience.steps(), 5 * SAMPLE)
     low, high, spread = rows.min(0), rows.max(0), thin(rows, 5 * SAMPLE).std(0)
     spread = np.where(high > low, np.maximum(spread, (high - low) / 50), 0)
@@ -58,13 +60,22 @@ def survey(experience: Experience, discrete: Array, earlier: Body | None = None)
     often_still = stirred.sum(0) < 0.6 * len(blind)
     # A thing that the hand carries for part of the time follows the actions too, but less well.
     driven = (explained > np.where(often_still, 0.7, 0.3)) & ~discrete
+    home = np.median(rows[np.unique(experience.first(steps))], 0) if len(steps) else rows[0]
+
+    def is_free(values: Array) -> Array:
+        return np.minimum(values - low, high - values) > (high - low) / 100
+
+    free = is_free(rows[blind + 1])
+    # An axis that is often at the end of its range follows the actions only while it is not.
+    beside = np.r_[driven[1:], False] | np.r_[False, driven[:-1]]
+    for column in np.flatnonzero(beside & ~driven & ~discrete & is_free(home) & (free.sum(0) > 20)):
+        own = free[:, column]
+        alone = _fit(actions_ago[0][own], *(move[own, column, None] for move in moves_ago[:2]))
+        driven[column] = alone[2][0] > 0.5 and stirred[own, column].mean() > 0.8
     resting = often_still & ~driven
-    for column in np.flatnonzero(driven):
-        ends = rows[blind + 1, column]
-        is_free = np.minimum(ends - low[column], high[column] - ends) > (high - low)[column] / 100
-        causes = np.column_stack([actions_ago[0], moves_ago[1][:, column]])[is_free]
-        if is_free.mean() > 0.2:
-            *effect[:, column], carry[column] = _refit(causes, moves_ago[0][is_free, column])
+    for column in np.flatnonzero(driven & (free.sum(0) > 0.2 * len(blind))):
+        causes = np.column_stack([actions_ago[0], moves_ago[1][:, column]])[free[:, column]]
+        *effect[:, column], carry[column] = _refit(causes, moves_ago[0][free[:, column], column])
     carry = carry.clip(0, 1)
     # A thing that is pushed moves for several steps; a target that the world redraws jumps in one.
     glides = (moved[1:] & moved[:-1]).sum(0) > 0.3 * moved.sum(0)
@@ -79,11 +90,15 @@ def survey(experience: Experience, discrete: Array, earlier: Body | None = None)
     _, first, kind = np.unique(thin(rows, SAMPLE), axis=1, return_index=True, return_inverse=True)
     own, source = np.arange(len(low)), first[kind.ravel()]
     in_step = np.diff(source) == 1
+    original = np.where(np.r_[in_step, False] | np.r_[False, in_step], source, own)
+    for key in (leaf.columns for leaf in layout.leaves if leaf.size <= 3):
+        if (original[key] == own[key]).any():  # one thing that lies on another is no copy of it
+            original[key] = own[key]
     return Body(
         low=low,
         high=high,
         spread=spread,
-        home=np.median(rows[np.unique(experience.first(steps))], 0) if len(steps) else rows[0],
+        home=home,
         pace=np.sqrt((moves_ago[0] ** 2).sum(0) / np.maximum(stirred.sum(0), 1)),
         resting=resting,
         changes=moved.any(0),
@@ -92,7 +107,7 @@ def survey(experience: Experience, discrete: Array, earlier: Body | None = None)
         effect=effect,
         carry=carry,
         copy=source != own,
-        original=np.where(np.r_[in_step, False] | np.r_[False, in_step], source, own),
+        original=original,
     )
 
 

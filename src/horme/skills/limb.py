@@ -55,7 +55,7 @@ class Limb:
 
     def towards(self, target: Array) -> Array:
         action = self.hand.wanted(self._senses.row, self._senses.previous, target)
-        return (action / max(np.abs(action).max(), 1) + self.spare).clip(-1, 1)
+        return (action / max(np.abs(action).max(), 1) + self.hand.spare(self.spare)).clip(-1, 1)
 
     def go(self, target: Target, near: float) -> Generator[Array, None, bool]:
         """Straight to a target, until near it or getting no nearer. Returns whether it came near."""

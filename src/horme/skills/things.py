@@ -105,7 +105,8 @@ def find_thing(columns: Array, body: Body, experience: Experience, layout: Layou
     moves /= np.linalg.norm(moves, axis=0) + 1e-9
     together = moves[:, columns].T @ moves[:, driven]
     evidence = np.log(at_touch + body.pace[driven] ** 2) - 4 * together
-    cost = (count * evidence + PRIOR_TOUCHES * np.log(prior)) / (count + PRIOR_TOUCHES) - in_order
+    cost = (count * evidence + PRIOR_TOUCHES * np.log(prior)) / (count + PRIOR_TOUCHES)
+    cost -= _in_order(columns, driven, cost, layout)
     axes, chosen = linear_sum_assignment(cost)
     within_reach = np.sqrt(at_touch[axes, chosen]) < (2 if count > 30 else 10) * body.spread[driven[chosen]]
     return Thing(columns, driven[chosen]) if within_reach.all() else None
@@ -118,6 +119,9 @@ def _in_order(columns: Array, driven: Array, cost: Array, layout: Layout) -> Arr
     starts = [i for i in range(len(driven) - size + 1) if driven[i + size - 1] - driven[i] == size - 1]
     keys = [leaf.start for leaf in layout.leaves]
     whole = [i for i in starts if not np.isin(driven[i + 1 : i + size], keys).any()]
+    is_key = any(leaf.size == size and leaf.start in driven[whole] for leaf in layout.leaves)
     if size > 1 and starts and (np.diff(columns) == 1).all():
-        bonus[axes, axes + min(whole or starts, key=lambda start: cost[axes, axes + start].sum())] = 3
+        bonus[axes, axes + min(whole or starts, key=lambda start: cost[axes, axes + start].sum())] = (
+            3 + 7 * is_key
+        )
     return bonus

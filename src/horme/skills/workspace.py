@@ -12,8 +12,10 @@ from horme.skills.body import SAMPLE, STIR, Body
 from horme.skills.things import Hand, Thing, find_thing, is_move
 from horme.world.layout import Layout
 
+SETTLED = 600  # steps, by which the hand's range is fairly well known
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Workspace:
     """A thing is known by its *anchor*: the lowest of its columns."""
 
@@ -28,6 +30,11 @@ class Workspace:
     @cached_property
     def things(self) -> dict[int, Array]:
         return {int(columns.min()): columns for columns in self.positions}
+
+    @cached_property
+    def anchors(self) -> dict[int, int]:
+        """The thing to whose position each column belongs."""
+        return {column: anchor for anchor, columns in self.things.items() for column in columns.tolist()}
 
     def flat(self, vector: Array) -> Array:
         """The part of a vector that lies along the surface."""
@@ -70,7 +77,7 @@ def survey_workspace(
     if earlier and np.array_equal(earlier.hand, hand):
         # A thing is not lost to one unclear survey, and manoeuvres keep the scale at which they were learned.
         places += [place for place in earlier.positions if not np.isin(place, places).any()]
-        size = earlier.size
+        size = earlier.size if len(experience) > SETTLED else size
     positions = np.array(places)
 
     steps = thin(experience.steps(), 2 * SAMPLE)
@@ -119,7 +126,7 @@ def _candidates(layout: Layout, body: Body, named: list[tuple[int, ...]]) -> Ite
 
 def _is_within_range(thing: Thing, body: Body) -> bool:
     low, high, home = body.low[thing.hand], body.high[thing.hand], body.home[thing.columns]
-    return bool((np.abs(home - (low + high) / 2) < 1.25 * (high - low)).all())
+    return bool((np.abs(home - (low + high) / 2) < 2 * (high - low).max()).all())
 
 
 def _is_plausible(thing: Thing, body: Body) -> bool:
@@ -136,6 +143,6 @@ def _up(hand: Array, things: Array, size: float) -> Array:
     heights = things @ directions.T
     ground = np.median(heights, 0).min(0)
     above = (hand @ directions.T > ground - size).mean(0)
-    unevenness = np.median(np.abs(heights.min(1) - ground), 0) / size
-    headroom = ((hand @ directions.T).max(0) - ground) / np.ptp(hand @ directions.T, axis=0)
-    return directions[(above - unevenness + np.minimum(headroom, 0.9)).argmax()]
+    unevenness = np.minimum(np.abs(heights - ground) / size, 3).mean((0, 1))
+    # Where nothing else tells, the last axis is up by convention.
+    return directions[(2 * above - unevenness + 0.3 * directions[:, -1]).argmax()]
