@@ -3,6 +3,8 @@
 Each result is scored on fresh episodes by the world's own state, not by the robot's verdict.
 """
 
+import resource
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -15,6 +17,7 @@ from running import arguments, print_header, print_row, run_all
 from worlds import read_example
 
 import horme
+from horme.report import write_report
 
 TABLETOP = "horme.envs:horme/Tabletop-v0"
 EPISODES = 50
@@ -76,20 +79,21 @@ GRASP_JAR = lambda *_: ("lit == 1", {}), lambda _, info, __: "jar" in info["gras
 
 
 def play(seed, off=None):
+    """With a drive off, it stops once both skills are there."""
     purpose = read_example("play") | {"drives": {off: "off"} if off else {}}
     robot, env = horme.Robot(purpose, seed=seed), make(purpose)
-    both = max(
-        steps_to(robot, 0.9, 40_000 - robot.steps, env, *test) and robot.steps
-        for test in (PUSH_BALL, GRASP_JAR)
+    found = all(
+        steps_to(robot, 0.9, 40_000 - robot.steps, env, *test) < np.inf for test in (GRASP_JAR, PUSH_BALL)
     )
-    robot.learn(max(40_000 - robot.steps, 0))
-    if not off:
-        robot.save(f"play-{seed}.memory")
-    scores = {
+    results = {"steps to 90% at both": robot.steps if found else np.inf}
+    if off:
+        return results
+    robot.learn(max(40_000 - robot.steps, 0), out=(folder := Path(tempfile.mkdtemp(prefix="horme-play-"))))
+    print(f"Interest and the value functions are drawn in {write_report(folder)}", file=sys.stderr)
+    return results | {
         "push the ball": success(robot, env, *PUSH_BALL),
         "grasp the jar": success(robot, env, *GRASP_JAR),
     }
-    return scores | {"steps to 90% at both": both}
 
 
 def focus(seed):
@@ -214,13 +218,16 @@ def sequence(seed):
 
 
 def long_run(seed):
-    """Free play for ten times the usual 40,000 steps, less a start that pays for imports and compilation."""
-    robot, seconds = horme.Robot(read_example("play"), seed=seed).learn(10_000), []
-    for _ in range(10):
+    """Free play at the usual length and at ten times that, timed turn about."""
+    robots = {steps: horme.Robot(read_example("play"), seed=seed).learn(steps) for steps in (40_000, 400_000)}
+    seconds = dict.fromkeys(robots, 0)
+    for steps, robot in [*robots.items()] * 4:
         began = time.process_time()
-        robot.learn(40_000)
-        seconds.append((time.process_time() - began) / 40)
-    return {"ms a step, first tenth": seconds[0], "ms a step, last tenth": seconds[-1]}
+        robot.learn(2500)
+        seconds[steps] += time.process_time() - began
+    return {f"ms a step, after {steps:,}": spent / 10 for steps, spent in seconds.items()} | {
+        "MiB at the peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
+    }
 
 
 def objects(seed):
@@ -256,7 +263,9 @@ def run(case, seed):
 def shown(name, value):
     if name.startswith(("ms", "MiB")):
         return f"{value:.2f}"
-    return f"{value:,.0f}" if "steps" in name or "CPU" in name else f"{value:.0%}"
+    return (
+        f"{value:,.0f}" if name.startswith("steps") or "steps to" in name or "CPU" in name else f"{value:.0%}"
+    )
 
 
 def main():
