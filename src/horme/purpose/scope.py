@@ -73,6 +73,9 @@ class Scope:
         """Compile a condition. Its variables hide features of the same name, so any `expanded` text fits."""
         return self._condition(Source(text, f"condition {quoted(text)}"), shapes or {})
 
+    def expression(self, text: str) -> Expression:
+        return self._expression(Source(text, f"expression {quoted(text)}"))
+
     def negated(self, condition: Condition) -> Condition:
         if (text := f"not ({condition.expanded})") not in self._negations:
             self._negations[text] = self.condition(text, condition.variables)
