@@ -76,7 +76,9 @@ class Limb:
             yield from self.go(target, near)
             return
         carried = self._gripped[0] if self._gripped else None
-        tops = [float(self.at(anchor) @ up) for anchor in self._loose() if anchor != carried]
+        # A review may have found new things since this move began.
+        loose = (anchor for anchor in self._loose() if anchor in self.workspace.things)
+        tops = [float(self.at(anchor) @ up) for anchor in loose if anchor != carried]
         floor = max([self.workspace.ground, *tops]) + CLEARANCE * size
 
         def above(point: Array) -> Array:
