@@ -28,18 +28,19 @@ from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, Scope, parse_purpose, read_purpose
-from horme.shell import Budget, afterwards, every, held_signals, whole
+from horme.shell import UNPRACTISED, Budget, afterwards, every, held_signals, whole
 from horme.world.faults import Mender
 
 if TYPE_CHECKING:
     from horme.measures import Measures
     from horme.motivation.rehearsal import Answer
+    from horme.teaching.alignment import Alignment
+    from horme.teaching.lesson import Lesson
     from horme.trials import Score, Upset
     from horme.world.gym import World
 
 SAVE_EVERY = 30  # seconds
 REPORT_EVERY = 0.2
-UNPRACTISED = 2**31, 2**32  # seeds that practice never draws
 
 PathLike = str | os.PathLike[str]
 PurposeLike = PathLike | Mapping[str, Any]
@@ -213,6 +214,29 @@ class Robot:
         purpose = self.purpose.extended(desires)
         self.scope, self.purpose = purpose.bind(self.mind.layout, self._domain), purpose
         self.mind.working.forget()
+
+    def teach(
+        self,
+        name: str,
+        examples: Any = None,
+        counterexamples: Any = None,
+        *,
+        ask: Any = None,
+        questions: int = 30,
+    ) -> "Lesson":
+        """Adopt a mission from observations or files of them, or from `ask`'s verdicts. It needs no world."""
+        from horme.teaching.routes import lesson
+
+        taught = lesson(self.mind, self.scope, name, examples, counterexamples, ask, questions)
+        self.adopt(missions={name: taught.goal})
+        return taught
+
+    def alignment(self, name: str, true: PurposeLike, *, episodes: int = 20) -> "Alignment":
+        """How a mission matches the `true` purpose (a file, dict or condition). The memory is unchanged."""
+        from horme.teaching.alignment import align, read_truth
+
+        truth = read_truth(true, name, self.purpose, self.scope, self._domain)
+        return align(self.mind, self.scope, lambda: self.world, name, truth, whole("episodes", episodes))
 
     def standing(self) -> dict[str, standing.Standing]:
         """How each mission and need stands, by the self-tests made in practice."""

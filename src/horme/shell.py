@@ -12,6 +12,8 @@ from typing import Any
 
 from horme.errors import HormeError
 
+UNPRACTISED = 2**31, 2**32  # seeds that practice never draws
+
 log = logging.getLogger("horme")
 
 

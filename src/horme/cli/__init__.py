@@ -21,6 +21,7 @@ from horme.cli.report import report
 from horme.cli.running import Result, as_command
 from horme.cli.settings import rejoin
 from horme.cli.show import show
+from horme.cli.teach import teach
 
 COMMANDS: dict[str, Callable[..., Result]] = {
     "init": init,
@@ -30,6 +31,7 @@ COMMANDS: dict[str, Callable[..., Result]] = {
     "live": live,
     "eval": evaluate,
     "show": show,
+    "teach": teach,
     "report": report,
 }
 
