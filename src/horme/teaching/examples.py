@@ -12,7 +12,7 @@ from horme.arrays import Array
 from horme.errors import HormeError
 from horme.purpose import Scope
 from horme.teaching import formulas, quantities
-from horme.teaching.atoms import Atom, Atoms, tabulate
+from horme.teaching.atoms import Atom, Atoms, pack, tabulate, unpack
 from horme.teaching.formulas import Formula
 from horme.teaching.lesson import Lesson, distinct
 from horme.teaching.recordings import Shown
@@ -39,6 +39,8 @@ def by_example(scope: Scope, remembered: Array, name: str, yes: Shown, no: Shown
     contrast, real = background(scope, remembered, shown, np.random.default_rng(0))
     offered = [*quantities.standing(scope), *quantities.fitted(scope, yes.rows)]
     atoms = tabulate(scope, offered, contrast, shown, wanted)
+    if real >= FEW:
+        _discount_crowding(atoms, real, len(contrast))
     # Counterexamples say what matters more surely than the robot's experience can.
     weight = WEIGHT * min(len(np.unique(yes.rows, axis=0)), ENOUGH) / (1 + len(no.rows) / 5)
 
@@ -72,6 +74,13 @@ def by_example(scope: Scope, remembered: Array, name: str, yes: Shown, no: Shown
             "With no experience to compare, this is a guess. Give counterexamples, or practise first."
         )
     return Lesson(name, goal, others, notes)
+
+
+def _discount_crowding(atoms: Atoms, real: int, total: int) -> None:
+    """Made-up states crowd things together, so a test that they are apart is judged on real ones alone."""
+    is_length = np.array([sort == "length" for _, sort in atoms.quantities], bool)
+    apart = is_length[atoms.source] & np.isfinite(atoms.limits[:, 0])
+    atoms.contrast[apart] = pack(unpack(atoms.contrast[apart], real)[:, np.arange(total) % real])
 
 
 def _check(yes: Shown, no: Shown) -> None:
@@ -148,5 +157,7 @@ def _limit(atom: Atom, limit: float, values: Array, decides: Array, wanted: Arra
     else:
         return limit
     cover = np.searchsorted(others, options) / total + 10 * RARE * (1 + (options - edge) / width)
-    posterior = np.cumsum(prior * (cover / cover[0]) ** -float(len(yes)))
+    # A centre that was fitted to the examples has used some of them up.
+    free = len(yes) / (2 if atom.quantity.family in ("place", "displacement") else 1)
+    posterior = np.cumsum(prior * (cover / cover[0]) ** -free)
     return float(options[np.searchsorted(posterior, posterior[-1] * np.clip(1 - cover[0], 0.5, 0.85))])

@@ -271,8 +271,8 @@ def _free_names(scope: Scope) -> list[str]:
 def _centre(values: Array) -> Array:
     """The middle of some points, as roundly as their scatter allows."""
     middle = (values.min(0) + values.max(0) + 2 * values.mean(0)) / 4
-    slack = max(norm(values - middle).max() / 3, np.abs(middle).max() * 1e-3, 1e-9)
-    return roundest(middle - slack, middle + slack)
+    slack = max(norm(values - middle).max() / 6, np.abs(middle).max() * 1e-3, 1e-9)
+    return np.where(np.abs(middle) < 2 * slack, 0, roundest(middle - slack, middle + slack))
 
 
 def _listed(values: Array) -> str:
