@@ -36,6 +36,7 @@ WORLDS = {
     "taxi": world("taxi", {"args": {"is_rainy": True}}, episode_steps=60),
     "pendulum": world("pendulum", {"args": {"g": 6.0}}, episode_steps=100),
     "maze": world("maze", {"env": "gymnasium_robotics:PointMaze_Open-v3"}, episode_steps=100),
+    "car": world("mountain_car", {"env": "MountainCarContinuous-v0"}, episode_steps=150),
 }
 
 # The method was developed on these.
@@ -51,7 +52,20 @@ FIRST = {
     "upright": ("pendulum", "abs(angle) < 0.2 and abs(speed) < 1"),
     "arrive": ("maze", "distance(position, desired_goal) < 0.45"),
 }
-HALVES = {"first ten": FIRST}
+# These were written once it was fixed.
+SECOND = {
+    "two": ("fruit", "sum(any(distance(f, c) < 0.07 for c in containers) for f in fruit) >= 2"),
+    "grasp": ("fruit", "any(distance(hand, f) < 0.03 for f in fruit) and grip < 0.06"),
+    "hover": ("fruit", "any(distance(hand[0:2], c[0:2]) < 0.08 for c in containers)"),
+    "apart": ("blocks", "distance(block1, block2) > 0.4"),
+    "corner": ("blocks", "distance(block2, [-0.15, 0.15, 0.02]) < 0.08"),
+    "recharge": ("house", "at_charger and night"),
+    "far": ("house", "position[0] >= 5 and battery > 0.6"),
+    "deliver": ("taxi", "passenger == destination"),
+    "spin": ("pendulum", "abs(speed) > 5"),
+    "climb": ("car", "-0.3 < position < 0.1 and observation[1] > 0"),
+}
+HALVES = {"first ten": FIRST, "second ten": SECOND}
 PURPOSES = {name: purpose for half in HALVES.values() for name, purpose in half.items()}
 
 

@@ -51,7 +51,8 @@ def readings(path: Path, raw: bytes) -> Iterator[Iterator[Line]]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
             yield ((f"{path}:{name}:{at}", [str(c).strip() for c in row]) for at, row in enumerate(rows, 1))
     except CalamineError as error:
         raise HormeError(f"{path}: not a readable spreadsheet ({error}). Save it as CSV.") from None
@@ -64,6 +65,11 @@ def _split(path: Path, text: str, separator: str) -> Iterator[Line]:
             yield f"{path}:{reader.line_num}", [cell.strip(" \t\xa0\ufeff\u200b\x1a") for cell in cells]
     except csv.Error as error:
         raise HormeError(f"{path}:{reader.line_num}: {error}. Close the quote, or save it as CSV.") from None
+
+
+def is_comment(line: list[str]) -> bool:
+    """A spreadsheet's `#N/A` is none."""
+    return line[0].startswith("# ") or (line[0].startswith("#") and not any(line[1:]))
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

@@ -135,7 +135,9 @@ class _Reader:
         raise HormeError(f"{closest}: no column is headed {names}. Head one with each name.")
 
     def _table(self, header: list[str], below: Iterator[cells.Line]) -> tuple[list[Episode], bool]:
-        lines = [(at, line) for at, line in below if any(line) and line != header and line[0][:1] != "#"]
+        lines = [
+            (at, line) for at, line in below if any(line) and line != header and not cells.is_comment(line)
+        ]
         matches = self._headings.match(header)
         others = ["" if self._headings.columns(heading) else plain(heading) for heading in header]
         acted = self._action.match(others)
