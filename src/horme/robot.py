@@ -227,6 +227,17 @@ class Robot:
         self.adopt(missions={name: taught.goal})
         return taught
 
+    def imitate(self, demonstrations: Any, name: str | None = None) -> "Lesson | None":
+        """Take in recorded episodes as experience. Given a `name`, their endings also teach a mission."""
+        from horme.motivation.imitation import watch
+        from horme.teaching.recordings import read_episodes
+
+        episodes = read_episodes(demonstrations, self.scope, self.mind.actions, "demonstrations")
+        taught = None if name is None else self.teach(name, demonstrations)
+        for episode in episodes:
+            watch(self.mind, episode.rows, episode.actions)
+        return taught
+
     def alignment(self, name: str, true: PurposeLike, *, episodes: int = 20) -> "Alignment":
         """How a mission matches the `true` purpose (a file, dict or condition). The memory is unchanged."""
         from horme.teaching.alignment import align, read_truth

@@ -3,7 +3,7 @@
 import numpy as np
 
 from horme.arrays import Array, norm
-from horme.motivation.mind import Mind
+from horme.motivation.mind import Mind, Working
 from horme.skills.effects import Effect, Manoeuvre
 from horme.skills.things import Hand, is_move
 
@@ -19,9 +19,9 @@ def watch(mind: Mind, rows: Array, actions: Array | None) -> None:
             experience.begin(row)
         else:
             experience.extend(actions[step], row)
-    if actions is not None:
+    if actions is not None and not mind.actions.choices:
         mind.shown.append({"rows": rows, "actions": actions})
-    mind.bookmark = None
+    mind.bookmark, mind.working = None, Working()
 
 
 def take_up(mind: Mind) -> None:
@@ -30,7 +30,7 @@ def take_up(mind: Mind) -> None:
     if not body or not workspace:
         return
     hand, size = Hand(body, workspace.hand), workspace.size
-    for shown in [] if mind.actions.choices else mind.shown:
+    for shown in mind.shown:
         rows, actions = shown["rows"], shown["actions"]
         for anchor, columns in workspace.things.items():
             moving = np.flatnonzero(is_move(np.diff(rows[:, columns], axis=0), 5 * size))
