@@ -1,25 +1,21 @@
 """The robot: perceive, choose what to practise, act, learn, remember."""
 
-import copy
 import itertools
-import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from horme import minds
 from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory import folder, packing
-from horme.memory.experience import Experience
 from horme.motivation import aims, bookmark, drives, modelling, standing
 from horme.motivation.arbitration import Arbiter
-from horme.motivation.inheritance import inherit
 from horme.motivation.interest import interest
 from horme.motivation.life import Life
 from horme.motivation.mind import Mind, Stream
@@ -29,18 +25,19 @@ from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, Scope, parse_purpose, read_purpose
-from horme.shell import Budget, afterwards, every, held_signals, whole
+from horme.shell import UNPRACTISED, Budget, afterwards, every, held_signals, whole
 from horme.world.faults import Mender
 
 if TYPE_CHECKING:
     from horme.measures import Measures
     from horme.motivation.rehearsal import Answer
+    from horme.teaching.alignment import Alignment
+    from horme.teaching.lesson import Lesson
     from horme.trials import Score, Upset
     from horme.world.gym import World
 
 SAVE_EVERY = 30  # seconds
 REPORT_EVERY = 0.2
-UNPRACTISED = 2**31, 2**32  # seeds that practice never draws
 
 PathLike = str | os.PathLike[str]
 PurposeLike = PathLike | Mapping[str, Any]
@@ -74,7 +71,7 @@ class Robot:
     ) -> None:
         seed = whole("seed", seed)
         self._set_up(read_purpose(purpose), env, domain, render_mode)
-        self._begin(seed)
+        self.mind, self.scope = minds.empty(self._habitat, self.purpose, self._domain, seed)
 
     def learn(
         self,
@@ -219,6 +216,40 @@ class Robot:
         self.scope, self.purpose = purpose.bind(self.mind.layout, self._domain), purpose
         self.mind.working.forget()
 
+    def teach(
+        self,
+        name: str,
+        examples: Any = None,
+        counterexamples: Any = None,
+        *,
+        ask: Any = None,
+        questions: int = 30,
+    ) -> "Lesson":
+        """Adopt a mission from observations or files of them, or from `ask`'s verdicts. It needs no world."""
+        from horme.teaching.routes import lesson
+
+        taught = lesson(self.mind, self.scope, name, examples, counterexamples, ask, questions)
+        self.adopt(missions={name: taught.goal})
+        return taught
+
+    def imitate(self, demonstrations: Any, name: str | None = None) -> "Lesson | None":
+        """Take in recorded episodes as experience. Given a `name`, their endings also teach a mission."""
+        from horme.motivation.imitation import watch
+        from horme.teaching.recordings import read_episodes
+
+        episodes = read_episodes(demonstrations, self.scope, self.mind.actions, "demonstrations")
+        taught = None if name is None else self.teach(name, demonstrations)
+        for episode in episodes:
+            watch(self.mind, episode.rows, episode.actions)
+        return taught
+
+    def alignment(self, name: str, true: PurposeLike, *, episodes: int = 20) -> "Alignment":
+        """How a mission matches the `true` purpose (a file, dict or condition). The memory is unchanged."""
+        from horme.teaching.alignment import align, read_truth
+
+        truth = read_truth(true, name, self.purpose, self.scope, self._domain)
+        return align(self.mind, self.scope, lambda: self.world, name, truth, whole("episodes", episodes))
+
     def standing(self) -> dict[str, standing.Standing]:
         """How each mission and need stands, by the self-tests made in practice."""
         return {desire.name: standing.standing(self.mind, desire) for desire in aims.wanted(self.scope)}
@@ -241,17 +272,17 @@ class Robot:
     @property
     def domains(self) -> list[dict[str, Any]]:
         """Each domain that the memory holds, the present one first."""
-        minds = [{"domain": self._domain, "mind": vars(self.mind)}, *self._elsewhere]
+        saved = [{"domain": self._domain, "mind": vars(self.mind)}, *self._elsewhere]
         return [
-            {"name": m["domain"]} | {k: m["mind"][k] for k in ("world", "steps", "resets")} for m in minds
+            {"name": m["domain"]} | {k: m["mind"][k] for k in ("world", "steps", "resets")} for m in saved
         ]
 
     def save(self, path: PathLike) -> None:
         """Write the memory folder, whole or not at all. Anything else at `path` is left alone."""
         arrays: dict[str, Any] = {}
         bookmark.place(self.mind)
-        minds = [{"domain": self._domain, "mind": self.mind.to_tree()}, *self._elsewhere]
-        meta = {"purpose_folder": str(self.purpose.folder), "minds": packing.split(minds, arrays)}
+        saved = [{"domain": self._domain, "mind": self.mind.to_tree()}, *self._elsewhere]
+        meta = {"purpose_folder": str(self.purpose.folder), "minds": packing.split(saved, arrays)}
         folder.write(path, meta, arrays, self.purpose.text)
 
     @property
@@ -304,42 +335,6 @@ class Robot:
         # Told before each step which self-test or option is under way, and None at an episode's end.
         self.onlooker: Callable[[Any], None] = lambda _: None
 
-    def _begin(self, seed: int) -> None:
-        """Open the world, and start an empty mind for it."""
-        world = self._habitat.open(None)
-        with ExitStack() as failing:
-            failing.callback(self.close)
-            self.scope = self.purpose.bind(world.layout, self._domain)
-            failing.pop_all()
-        for notice in world.layout.notices():
-            logging.getLogger("horme").warning(notice)
-        experience = Experience(world.layout.size, world.actions.size)
-        self.mind = Mind(world.layout, world.actions, experience, seed, self._habitat.name, world.time_limit)
-
-    def _remember(self, minds: list[dict[str, Any]]) -> None:
-        """Take up the saved mind of this domain or, in a new one, what applies of the latest mind."""
-        latest = minds[0]["domain"]
-        own = next((saved for saved in minds if saved["domain"] == self._domain), None)
-        # A mind whose domain the purpose no longer has is taken for this one's.
-        if not own and latest not in (*self.purpose.domains, self.purpose.pick(None)):
-            own = minds[0]
-        self._elsewhere = [saved for saved in minds if saved is not own]
-        past = Mind.from_tree(copy.deepcopy(minds[0]["mind"]) if not own else own["mind"])
-        if own:
-            self.mind = past
-            self._habitat.compare(past)  # a changed world is the cause of any name that would not bind
-            if self._habitat.env is not None:
-                _ = self.world
-            self.scope = self.purpose.bind(past.layout, self._domain)
-            return
-        self._begin(past.seed)
-        if past.layout.differences(self.mind.layout) or past.actions.differences(self.mind.actions):
-            inherit(
-                Repertoire(self.mind, self.scope), Repertoire(past, self.purpose.bind(past.layout, latest))
-            )
-        else:
-            self.mind = replace(past, world=self.mind.world, time_limit=self.mind.time_limit)
-
     @property
     def _draws(self) -> np.random.Generator:
         return self.mind.rng(Stream.REQUEST, next(self._requests))
@@ -381,23 +376,30 @@ def load(
     seed: int | None = None,
     domain: str | None = None,
     render_mode: str | None = None,
+    inherit: bool = True,
 ) -> Robot:
     """The robot in a memory folder. Its world is opened only when it is asked to act in it.
 
     `purpose`, `seed` and `domain` replace the saved ones; the skills stay. A domain that the memory has not
-    been in is opened at once. See `Robot` for the arguments.
+    been in is opened at once or, without `inherit`, refused. See `Robot` for the other arguments.
     """
     meta, arrays, text = folder.read(path)
     if purpose is None:
         wanted = parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=meta["purpose_folder"])
     else:
         wanted = read_purpose(purpose)
-    minds = packing.join(meta["minds"], arrays)
-    if domain is None and minds[0]["domain"] in wanted.domains:
-        domain = minds[0]["domain"]
+    saved = packing.join(meta["minds"], arrays)
+    if domain is None and saved[0]["domain"] in wanted.domains:
+        domain = saved[0]["domain"]
     robot = Robot.__new__(Robot)
     robot._set_up(wanted, env, domain, render_mode)
-    robot._remember(minds)
+    if not (own := minds.find(saved, wanted, robot._domain)) and not inherit:
+        raise HormeError(
+            f"{path} has not been in the domain '{robot._domain}'. Run `horme learn` there first."
+        )
+    robot._elsewhere = [other for other in saved if other is not own]
+    take_up = minds.restored if own else minds.heir
+    robot.mind, robot.scope = take_up(robot._habitat, wanted, robot._domain, own or saved[0])
     if seed is not None:
         robot.mind.seed = whole("seed", seed)
     return robot

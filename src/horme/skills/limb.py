@@ -55,7 +55,7 @@ class Limb:
 
     def towards(self, target: Array) -> Array:
         action = self.hand.wanted(self._senses.row, self._senses.previous, target)
-        return (action / max(np.abs(action).max(), 1) + self.spare).clip(-1, 1)
+        return (action / max(np.abs(action).max(), 1) + self.hand.spare(self.spare)).clip(-1, 1)
 
     def go(self, target: Target, near: float) -> Generator[Array, None, bool]:
         """Straight to a target, until near it or getting no nearer. Returns whether it came near."""
@@ -76,9 +76,9 @@ class Limb:
             yield from self.go(target, near)
             return
         carried = self._gripped[0] if self._gripped else None
-        # A survey may have found more things since this move began.
-        others = (self.workspace.things.keys() & self._loose()) - {carried}
-        tops = [float(self.at(anchor) @ up) for anchor in others]
+        # A review may have found new things since this move began.
+        loose = (anchor for anchor in self._loose() if anchor in self.workspace.things)
+        tops = [float(self.at(anchor) @ up) for anchor in loose if anchor != carried]
         floor = max([self.workspace.ground, *tops]) + CLEARANCE * size
 
         def above(point: Array) -> Array:
