@@ -1,6 +1,6 @@
 """Detectors, geometry and tracking, without a world.
 
-The photographs come with scikit-learn (a dahlia by danielbuechele, CC BY 2.0) and scikit-image (Chelsea the cat by
+The photographs come with scikit-learn (a dahlia by danielbuechele, CC BY 2.0) and scikit-image (a cat by
 Stefan van der Walt, CC0; a coffee cup by Rachel Michetti, CC0; Eileen Collins by NASA, public domain).
 """
 
