@@ -14,7 +14,7 @@ def demonstration(env, seed):
     rng, observations, actions = np.random.default_rng(seed), [env.reset(seed=seed)[0]], []
     for step in range(50):
         hand, block = observations[-1]["observation"][:3], observations[-1]["achieved_goal"]
-        target = block + [0, 0, 0.08 * (step < 12)] if step < 22 else observations[-1]["desired_goal"]
+        target = block + np.array([0, 0, 0.08 * (step < 12)]) if step < 22 else observations[-1]["desired_goal"]
         move = 12 * (target - hand) + rng.normal(0, 0.05, 3)
         actions.append(np.r_[move.clip(-1, 1), 1 if step < 18 else -1])
         observations.append(env.step(actions[-1])[0])
