@@ -72,19 +72,25 @@ class Purpose:
             json.dumps(setting, default=lambda _: None, skipkeys=True),
         )
 
-    def extended(self, desires: Mapping[str, Mapping[str, Any]]) -> "Purpose":
+    def extended(self, desires: Mapping[str, Mapping[str, Any]], domain: str | None = None) -> "Purpose":
         """This purpose with more desires, given by section and name. One of the same name is replaced.
 
-        The text keeps its comments and its order.
+        `kinds` go to `domain`, since they list its objects. The text keeps its comments and its order.
         """
         yaml = YAML()
         yaml.preserve_quotes, yaml.width = True, MAX_FILE_BYTES
         top = yaml.load(self.text.replace("\xa0", " ")) or {}
         for section, entries in from_mapping(desires, self.name).data.items():
-            for name, other in itertools.product(entries, ROLES.keys() - {section}):
+            for name, other in itertools.product(
+                entries, ROLES.keys() - {section} if section in ROLES else ()
+            ):
                 (top.get(other) or {}).pop(name, None)
-            top[section] = top.get(section) or {}
-            top[section].update(entries)
+            place = top
+            for key in ("domains", domain, section) if section == "kinds" and domain else (section,):
+                key = next((own for own in place if str(own) == key), key)  # YAML reads `1:` as a number
+                place[key] = place.get(key) or {}
+                place = place[key]
+            place.update(entries)
         yaml.dump(top, stream := io.StringIO())
         return parse_purpose(stream.getvalue(), name=self.name, folder=self.folder)
 
