@@ -3,6 +3,9 @@
 _EXTRAS = {
     "gymnasium_robotics": "robots",
     "mujoco": "robots",
+    "huggingface_hub": "language",
+    "onnxruntime": "language",
+    "tokenizers": "language",
     "imageio": "video",
     "imageio_ffmpeg": "video",
     "pygame": "video",
