@@ -34,6 +34,7 @@ from horme.world.faults import Mender
 if TYPE_CHECKING:
     from horme.measures import Measures
     from horme.motivation.rehearsal import Answer
+    from horme.teaching.words_proposal import Proposal
     from horme.trials import Score, Upset
     from horme.world.gym import World
 
@@ -207,10 +208,24 @@ class Robot:
         )
 
     def adopt(self, **desires: Mapping[str, Any]) -> None:
-        """Add `missions`, `needs` or `avoid` to the purpose, as in a file. On an error nothing changes."""
-        purpose = self.purpose.extended(desires)
+        """Add `missions`, `needs`, `avoid` or `kinds`, as in a purpose file. On an error nothing changes."""
+        purpose = self.purpose.extended(desires, self._domain)
         self.scope, self.purpose = purpose.bind(self.mind.layout, self._domain), purpose
         self.mind.working.forget()
+
+    def interpret(
+        self, sentence: str, endpoint: str | None = None, *, download: bool = False, **options: Any
+    ) -> "Proposal":
+        """Desires for a sentence, to inspect and adopt. `options` are `model`, `key` and `timeout`."""
+        from horme.teaching import language, words
+
+        return words.interpret(self, sentence, language.Endpoint(endpoint, **options), download=download)
+
+    def match_kinds(self, *nouns: str, download: bool = False) -> "Proposal":
+        """The objects that belong to kinds such as "fruit", to inspect and adopt."""
+        from horme.teaching import words
+
+        return words.match_kinds(self, nouns, download=download)
 
     def standing(self) -> dict[str, standing.Standing]:
         """How each mission and need stands, by the self-tests made in practice."""
@@ -226,6 +241,10 @@ class Robot:
     def steps(self) -> int:
         """Steps of practice over the memory's whole life, self-tests included."""
         return self.mind.steps
+
+    @property
+    def domain(self) -> str | None:
+        return self._domain
 
     @property
     def resets(self) -> int:
