@@ -150,7 +150,8 @@ def test_the_long_form_says_what_a_file_can(hear):
         (short(placed("hand", "near", "hand")), "with itself"),
         (short(placed("hand", "near", "pear1", -1)), "distance of -1"),
         (short(placed("hand", "near", "pear1", None)), "no practice"),
-        (short(placed("hand", "sorted into", "bowls")), "two kinds"),
+        (short(placed("apples", "sorted into", "bowls")), "no inner kinds"),
+        (short(placed("fruit", "sorted into", "bowl1")), "not several"),
     ],
 )
 def test_senseless_relations_are_refused(hear, desire, cause):
@@ -179,6 +180,18 @@ def test_a_reply_cannot_replace_a_desire(hear):
     robot = orchard(avoid={"do_it": "bump"})
     hear(robot, short(clause("load", "above", value=2))).adopt()
     assert {d.name: d.role for d in robot.scope.desires.values()} == {"do_it": "avoid", "do_it_2": "mission"}
+
+
+def test_the_purposes_own_kinds_are_used_as_they_are(hear):
+    kinds = {"fruit": {"red": ["apple1", "apple2"], "green": ["pear1"]}, "bowls": ["bowl1", "bowl2"]}
+    assert list(hear(orchard(kinds=kinds), SORT).additions) == ["missions"]
+    with pytest.raises(horme.HormeError, match="no inner kinds"):
+        hear(orchard(kinds=kinds | {"fruit": ["apple1", "apple2", "pear1"]}), SORT)
+
+
+def test_a_reply_cannot_hold_more_desires_than_the_sentence_has_phrases(hear):
+    with pytest.raises(horme.HormeError, match="does not fit the schema"):
+        hear(orchard(), SORT, NO_BUMP, sentence="Sort the fruit to within 0.1.")
 
 
 def test_a_stale_proposal_is_refused(hear):

@@ -133,8 +133,10 @@ def _placed(one: str, clause: Mapping[str, Any], loop: str, vocabulary: Vocabula
 
 def _sorted(kind: str, places: str, reach: float, loops: list[str], vocabulary: Vocabulary) -> str:
     """Two things share a place if and only if they are of one inner kind."""
-    if kind == places or any(len(vocabulary.kinds.get(name, ())) < 2 for name in (kind, places)):
-        raise HormeError(f"it sorts '{kind}' into '{places}', but sorting takes two kinds of several things")
+    if not vocabulary.is_mixed(kind):
+        raise HormeError(f"it sorts '{kind}', which has no inner kinds to tell apart")
+    if kind == places or len(vocabulary.kinds.get(places, ())) < 2:
+        raise HormeError(f"it sorts into '{places}', which is not several other things")
     a, b, c, d = loops
     return (
         f"all(any(distance({a}, {c}) < {reach} and distance({b}, {d}) < {reach} "

@@ -89,8 +89,9 @@ class Proposal:
             yield from (
                 text for text in conflicts(scope, rows) if any(f"'{n}'" in text for n in self.evidence)
             )
-        if self.evidence and set(self._purpose.domains) - {self._robot.domain}:
-            yield "Desires apply in every domain. The purpose's other domains must have these names too."
+        domain = self._robot.domain
+        if set(self._purpose.domains) - {domain} and (self.evidence or domain is None):
+            yield "This applies in the purpose's other domains too. Try each with `horme check --domain`."
 
 
 def remembered(mind: Mind) -> tuple[Array, Array]:
@@ -110,11 +111,11 @@ def _evidence(desire: Desire, vocabulary: Vocabulary, rows: Array, previous: Arr
     shown = {text: name for text, name in read.items() if name.columns <= columns} or read
 
     def states(side: Array) -> list[State]:
-        """A typical one, and the one nearest to the boundary."""
+        """A typical one, and one near the boundary. The very nearest would print alike on both sides."""
         order = np.flatnonzero(side)[np.argsort(gap[side], kind="stable")]
         picked = [
             {text: name.values[i].tolist() for text, name in shown.items() if name.whole not in shown}
-            for i in (order[[len(order) // 2, 0]] if len(order) else ())
+            for i in (order[[len(order) // 2, len(order) // 10]] if len(order) else ())
         ]
         return picked[:1] if picked[:1] == picked[1:] else picked
 

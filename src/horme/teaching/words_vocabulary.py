@@ -89,6 +89,13 @@ class Vocabulary:
             taken |= {kind, *(inner if nested else ())}
         return entries
 
+    def is_mixed(self, kind: str) -> bool:
+        """Whether it has inner kinds, or would be given them."""
+        if kind in self.offered:
+            return isinstance(self.entries([kind])[kind], dict)
+        own = (things for name, things in self.kinds.items() if name not in self.offered)
+        return any({*things} < {*self.kinds.get(kind, ())} for things in own)
+
     def near(self, thing: str) -> float | None:
         """How close "near" is where a sentence gives no distance. It is unknown without experience."""
         shape = self.names[self.kinds.get(thing, [thing])[0]].values.shape[1:]
