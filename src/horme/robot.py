@@ -17,21 +17,20 @@ from horme.memory import folder, packing
 from horme.motivation import aims, bookmark, drives, modelling, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.life import Life
-from horme.motivation.mind import Mind, Stream
+from horme.motivation.mind import Stream
 from horme.motivation.policy import Policy
 from horme.motivation.practice import Practice
 from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
-from horme.purpose import Desire, Purpose, Scope, parse_purpose, read_purpose
+from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
 from horme.shell import UNPRACTISED, Budget, afterwards, every, held_signals, whole
+from horme.teaching.pupil import Pupil, PurposeLike
 from horme.world.faults import Mender
 
 if TYPE_CHECKING:
     from horme.measures import Measures
     from horme.motivation.rehearsal import Answer
-    from horme.teaching.alignment import Alignment
-    from horme.teaching.lesson import Lesson
     from horme.trials import Score, Upset
     from horme.world.gym import World
 
@@ -39,11 +38,10 @@ SAVE_EVERY = 30  # seconds
 REPORT_EVERY = 0.2
 
 PathLike = str | os.PathLike[str]
-PurposeLike = PathLike | Mapping[str, Any]
 Progress = Callable[["Robot"], object] | None
 
 
-class Robot:
+class Robot(Pupil):
     """A robot that practises what serves a purpose, and then does what it is asked.
 
     Args:
@@ -53,11 +51,6 @@ class Robot:
         domain: one of the purpose's `domains`.
         render_mode: for the world that the purpose names; `rgb_array` to record video.
     """
-
-    mind: Mind
-    scope: Scope
-    purpose: Purpose
-    _domain: str | None
 
     def __init__(
         self,
@@ -70,7 +63,7 @@ class Robot:
     ) -> None:
         seed = whole("seed", seed)
         self._set_up(read_purpose(purpose), env, domain, render_mode)
-        self.mind, self.scope = minds.empty(self._habitat, self.purpose, self._domain, seed)
+        self.mind, self.scope = minds.empty(self._habitat, self.purpose, self.domain, seed)
 
     def learn(
         self,
@@ -119,7 +112,7 @@ class Robot:
         """Perceive, choose, act, remember, learn. It pauses after each step, where the mind can be saved."""
         mind, scope, world = self.mind, self.scope, self.world
         mender, appetites = Mender(mind.layout), drives.weighted(self.purpose, self.drives)
-        bookmark.resume(mind, scope, (self.purpose.text, self._domain), living=living)
+        bookmark.resume(mind, scope, (self.purpose.text, self.domain), living=living)
         mind.working.drives = appetites
         while not is_done():
             situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
@@ -205,46 +198,6 @@ class Robot:
             self.mind, desire, lambda: self._pursuit(desire, variables, rng), is_usual=not variables
         )
 
-    def adopt(self, **desires: Mapping[str, Any]) -> None:
-        """Add `missions`, `needs` or `avoid` to the purpose, as in a file. On an error nothing changes."""
-        purpose = self.purpose.extended(desires)
-        self.scope, self.purpose = purpose.bind(self.mind.layout, self._domain), purpose
-        self.mind.working.forget()
-
-    def teach(
-        self,
-        name: str,
-        examples: Any = None,
-        counterexamples: Any = None,
-        *,
-        ask: Any = None,
-        questions: int = 30,
-    ) -> "Lesson":
-        """Adopt a mission from observations or files of them, or from `ask`'s verdicts. It needs no world."""
-        from horme.teaching.routes import lesson
-
-        taught = lesson(self.mind, self.scope, name, examples, counterexamples, ask, questions)
-        self.adopt(missions={name: taught.goal})
-        return taught
-
-    def imitate(self, demonstrations: Any, name: str | None = None) -> "Lesson | None":
-        """Take in recorded episodes as experience. Given a `name`, their endings also teach a mission."""
-        from horme.motivation.imitation import watch
-        from horme.teaching.recordings import read_episodes
-
-        episodes = read_episodes(demonstrations, self.scope, self.mind.actions, "demonstrations")
-        taught = None if name is None else self.teach(name, demonstrations)
-        for episode in episodes:
-            watch(self.mind, episode.rows, episode.actions)
-        return taught
-
-    def alignment(self, name: str, true: PurposeLike, *, episodes: int = 20) -> "Alignment":
-        """How a mission matches the `true` purpose (a file, dict or condition). The memory is unchanged."""
-        from horme.teaching.alignment import align, read_truth
-
-        truth = read_truth(true, name, self.purpose, self.scope, self._domain)
-        return align(self.mind, self.scope, lambda: self.world, name, truth, whole("episodes", episodes))
-
     def standing(self) -> dict[str, standing.Standing]:
         """How each mission and need stands, by the self-tests made in practice."""
         return {desire.name: standing.standing(self.mind, desire) for desire in aims.wanted(self.scope)}
@@ -267,7 +220,7 @@ class Robot:
     @property
     def domains(self) -> list[dict[str, Any]]:
         """Each domain that the memory holds, the present one first."""
-        saved = [{"domain": self._domain, "mind": vars(self.mind)}, *self._elsewhere]
+        saved = [{"domain": self.domain, "mind": vars(self.mind)}, *self._elsewhere]
         return [
             {"name": m["domain"]} | {k: m["mind"][k] for k in ("world", "steps", "resets")} for m in saved
         ]
@@ -276,7 +229,7 @@ class Robot:
         """Write the memory folder, whole or not at all. Anything else at `path` is left alone."""
         arrays: dict[str, Any] = {}
         bookmark.place(self.mind)
-        saved = [{"domain": self._domain, "mind": self.mind.to_tree()}, *self._elsewhere]
+        saved = [{"domain": self.domain, "mind": self.mind.to_tree()}, *self._elsewhere]
         meta = {"purpose_folder": str(self.purpose.folder), "minds": packing.split(saved, arrays)}
         folder.write(path, meta, arrays, self.purpose.text)
 
@@ -322,7 +275,7 @@ class Robot:
         return self
 
     def _set_up(self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None) -> None:
-        self.purpose, self._domain = purpose, purpose.pick(domain)
+        self.purpose, self.domain = purpose, purpose.pick(domain)
         self._elsewhere: list[dict[str, Any]] = []  # the minds of other domains, as they were saved
         self._habitat = Habitat(purpose.world(domain), env, render_mode)
         self.drives = dict(drives.INNATE)
@@ -388,13 +341,13 @@ def load(
         domain = saved[0]["domain"]
     robot = Robot.__new__(Robot)
     robot._set_up(wanted, env, domain, render_mode)
-    if not (own := minds.find(saved, wanted, robot._domain)) and not inherit:
+    if not (own := minds.find(saved, wanted, robot.domain)) and not inherit:
         raise HormeError(
-            f"{path} has not been in the domain '{robot._domain}'. Run `horme learn` there first."
+            f"{path} has not been in the domain '{robot.domain}'. Run `horme learn` there first."
         )
     robot._elsewhere = [other for other in saved if other is not own]
     take_up = minds.restored if own else minds.heir
-    robot.mind, robot.scope = take_up(robot._habitat, wanted, robot._domain, own or saved[0])
+    robot.mind, robot.scope = take_up(robot._habitat, wanted, robot.domain, own or saved[0])
     if seed is not None:
         robot.mind.seed = whole("seed", seed)
     return robot
