@@ -8,36 +8,15 @@ import time
 from pathlib import Path
 
 import pytest
-import typer
 from typer.testing import CliRunner
 from words_replies import INVALID, SMILE, answer, clause, raw, short, stand_in, text
 
 import horme
-from horme.cli import saying
-from horme.cli.options import Json, Memory
-from horme.cli.running import as_command
+from horme.cli import app, saying
 
 HOUSE = Path(__file__).parents[1] / "examples" / "house.yaml"
 KEY = "made-up-key-for-this-test"
 DRAIN = short(clause("battery", "below", value=0.9), role="never", words="Don't drain it")
-
-app = typer.Typer()
-
-
-@app.command()
-@as_command
-def teach(
-    memory: Memory,
-    sentence: saying.Sentence = None,
-    kinds: saying.Kinds = None,
-    endpoint: saying.EndpointUrl = None,
-    model: saying.Model = None,
-    timeout: saying.Timeout = None,
-    download: saying.Download = False,
-    yes: saying.Yes = False,
-    as_json: Json = False,
-):
-    return saying.say(memory, sentence, endpoint, model, yes, kinds=kinds, timeout=timeout, download=download)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +40,10 @@ def server(practised, tmp_path, monkeypatch):
 
 def run(*options):
     return CliRunner().invoke(
-        app, ["m", "--say", "smile, but don't drain it", *options], input="y\n", catch_exceptions=False
+        app,
+        ["teach", "m", "--say", "smile, but don't drain it", *options],
+        input="y\n",
+        catch_exceptions=False,
     )
 
 

@@ -10,6 +10,7 @@ import typer
 from horme.cli import running
 from horme.cli.running import FAILED, Result
 from horme.cli.text import Part, numbers, paragraphs, render
+from horme.cli.writing import changing
 from horme.errors import HormeError
 
 if TYPE_CHECKING:
@@ -57,13 +58,9 @@ def say(
 ) -> Result:
     """Propose what a sentence asks, or else some kinds, and adopt that if the user confirms."""
     from horme.memory import folder
-    from horme.robot import load
 
     propose = _proposer(sentence, kinds, endpoint, model, timeout, download)
-    if not folder.is_memory(memory):
-        folder.read(memory)  # raises, with the reason
-    # Locked throughout, so that no run's save is lost to this one.
-    with folder.lock(memory), load(memory, domain=domain) as robot:
+    with changing(memory, domain) as robot:
         proposal = propose(robot)
         shown, asked = _words(proposal), not yes and sys.stdin is not None and sys.stdin.isatty()
         if adopted := _confirms(shown) if asked else yes:

@@ -3,16 +3,17 @@
 import itertools
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from horme.cli import saying
 from horme.cli.options import Domain, Json, Memory, whole_number
 from horme.cli.running import Result, say
-from horme.cli.text import Part, Table, command_line, numbers, paragraphs
+from horme.cli.text import Part, Table, command_line, count, numbers, paragraphs
+from horme.cli.writing import changing
 from horme.errors import HormeError
 
 if TYPE_CHECKING:
@@ -45,29 +46,60 @@ def teach(
     episodes: Annotated[
         int, typer.Option(parser=whole_number(0), metavar="N", help="For each competence; 0 needs no world.")
     ] = 20,
+    demonstrations: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Episodes to learn from. With NAME, they teach it too."),
+    ] = None,
+    sentence: saying.Sentence = None,
+    kinds: saying.Kinds = None,
+    endpoint: saying.EndpointUrl = None,
+    model: saying.Model = None,
+    timeout: saying.Timeout = None,
+    download: saying.Download = False,
+    yes: saying.Yes = False,
     domain: Domain = None,
     as_json: Json = False,
 ) -> Result:
-    """Teach a mission by example or by feedback, or measure one against your true purpose.
+    """Teach a mission by example, feedback, words or demonstration, or measure one against your purpose.
 
     The mission is written into DIR's purpose, where you can read and edit it. Teaching needs no world.
     """
-    from horme.memory import folder
     from horme.purpose import read_purpose
     from horme.robot import load
 
     is_teaching = bool(examples or counterexamples or ask)
+    if sentence is not None or kinds:
+        if name or is_teaching or against or demonstrations:
+            raise HormeError(
+                "--say and --kind take no NAME and no other way of teaching. Give one at a time."
+            )
+        return saying.say(
+            memory,
+            sentence,
+            endpoint,
+            model,
+            yes,
+            kinds=kinds,
+            timeout=timeout,
+            download=download,
+            domain=domain,
+        )
+    if demonstrations:
+        if is_teaching or against:
+            raise HormeError("--demonstrations takes no other way of teaching. Give one at a time.")
+        return _imitate(memory, name, demonstrations, domain)
     if not is_teaching and not against:
-        raise HormeError("There is nothing to teach from. Give --examples FILE, --ask or --against FILE.")
+        raise HormeError(
+            "There is nothing to teach from. Give --examples FILE, --ask, --say SENTENCE, "
+            "--demonstrations FILE or --against FILE."
+        )
     if name is None:
         raise HormeError(f"The mission has no name. Give one: {command_line('teach', memory, 'NAME')} ...")
     if against:
         read_purpose(against)  # a faulty file is refused before any question is asked
-    if not folder.is_memory(memory):
-        folder.read(memory)  # raises, with the reason
     sections: list[list[Part]] = []
     data: dict[str, Any] = {"name": name}
-    with folder.lock(memory) if is_teaching else nullcontext(), load(memory, domain=domain) as robot:
+    with changing(memory, domain) if is_teaching else load(memory, domain=domain) as robot:
         if is_teaching:
             asking = _at_the_terminal(robot.scope, questions) if ask else None
             lesson = robot.teach(name, examples, counterexamples, ask=asking, questions=questions)
@@ -78,6 +110,18 @@ def teach(
             data["alignment"] = robot.alignment(name, against, episodes=episodes)
             sections.append([_aligned(data["alignment"])])
     return Result(paragraphs(*sections), data)
+
+
+def _imitate(memory: Path, name: str | None, demonstrations: Path, domain: str | None) -> Result:
+    with changing(memory, domain) as robot:
+        before = len(robot.mind.experience)
+        lesson = robot.imitate(demonstrations, name)
+        robot.save(memory)
+    added = len(robot.mind.experience) - before
+    text = paragraphs(
+        [f"Remembered {count(added, 'observation')}."], *(_taught(lesson, memory) if lesson else [])
+    )
+    return Result(text, {"observations": added, **(asdict(lesson) if lesson else {})})
 
 
 def _at_the_terminal(scope: "Scope", questions: int) -> Callable[[Any], bool | None]:

@@ -112,3 +112,15 @@ class Run:
 
 def where_to_look(totals: Mapping[str, Any]) -> list[str]:
     return [f"Report: {totals['report']}"] if totals["report"] else []
+
+
+@contextmanager
+def changing(memory: Path, domain: str | None) -> Iterator["Robot"]:
+    """The robot in an existing memory, which stays locked so that no run's save is lost to this one's."""
+    from horme.memory import folder
+    from horme.robot import load
+
+    if not folder.is_memory(memory):
+        folder.read(memory)  # raises, with the reason
+    with folder.lock(memory), load(memory, domain=domain) as robot:
+        yield robot
