@@ -29,8 +29,10 @@ def world(example, second, **changes):
     return kept | {"domains": {"second": second}} | changes
 
 
+_FRUIT = read_example("fruit")["domains"]
 WORLDS = {
-    "fruit": world("fruit", read_example("fruit")["domains"]["tropical"]),
+    "fruit": _FRUIT["orchard"]
+    | {"domains": {"second": {k: _FRUIT["tropical"][k] for k in ("args", "kinds")}}},
     "blocks": world("stack", {"args": {"clutter": 2, "noise": True}}),
     "house": world("house", {"args": {"domain": 2}}, episode_steps=240),
     "taxi": world("taxi", {"args": {"is_rainy": True}}, episode_steps=60),
