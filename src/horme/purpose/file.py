@@ -64,13 +64,16 @@ class Purpose:
         """Compile the features and desires for a world's observations."""
         spec = self._domain(domain)
         setting = [spec.world.get(key) for key in ("args", "wrappers", "episode_steps")]
-        return Scope(
+        scope = Scope(
             layout,
             spec.features,
             spec.kinds,
             self._spec.desires,
             json.dumps(setting, default=lambda _: None, skipkeys=True),
         )
+        everywhere = (_names(self._domain(name)) for name in (None, *self.domains))
+        scope.local = _names(spec) - set.intersection(*everywhere)
+        return scope
 
     def extended(self, desires: Mapping[str, Mapping[str, Any]]) -> "Purpose":
         """This purpose with more desires, given by section and name. One of the same name is replaced.
@@ -114,6 +117,15 @@ class Purpose:
             top.features | own.features,
             top.kinds | own.kinds,
         )
+
+
+def _names(domain: DomainSpec) -> set[str]:
+    """Its features, kinds and their members."""
+    names, kinds = set(domain.features), [domain.kinds]
+    for level in kinds:
+        names |= {*level, *(member.text for kind in level.values() for member in kind.members)}
+        kinds += [kind.inner for kind in level.values()]
+    return names
 
 
 def read_purpose(source: str | os.PathLike[str] | Mapping[str, Any]) -> Purpose:

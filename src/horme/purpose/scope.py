@@ -36,6 +36,7 @@ class Scope:
         setting: str = "",
     ) -> None:
         self.layout = layout
+        self.local: set[str] = set()  # names that another domain of the purpose lacks
         self._negations: dict[str, Condition] = {}
         self._clauses: dict[str, Junction | Condition] = {}
         self._own: dict[tuple[int, ...], Own] = {}
