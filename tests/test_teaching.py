@@ -116,6 +116,14 @@ def test_a_mission_over_kinds_holds_for_other_objects():
     assert agreement(elsewhere, robot.teach("wash", where(robot, true)).goal, true) > 0.95
 
 
+def test_names_that_another_domain_lacks_are_shunned():
+    domains = {"here": {"kinds": {"ware": ["cup", "plate"]}}, "there": {"kinds": {"ware": ["mug"]}}}
+    robot = room({"domains": domains})
+    examples = where(robot, "cup[0] > 0.8")
+    assert "in ware" in robot.teach("job", examples).goal
+    assert "cup[0]" in room().teach("job", examples).goal
+
+
 def test_contradictions_are_named_and_change_nothing():
     robot = room()
     yes = where(robot, "heat > 80")

@@ -5,6 +5,7 @@ A cost is minus the log of a prior chance: that of the family, shared among its 
 
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -36,6 +37,7 @@ FAMILIES = {
 }
 COORDINATE = 1.5  # for each one that is fitted
 MEMBER = 1.0  # for naming one of a kind, or an inner kind, which another domain may lack
+LOCAL = 6.0  # for a name that another domain of the purpose is known to lack
 GUESS = 2.0
 LANDMARKS = 16
 MOST_KINDS = 12
@@ -90,7 +92,9 @@ def standing(scope: Scope) -> list[Quantity]:
     """Those that the world and the purpose's names offer, whatever is taught."""
     named = parts(scope)
     places = points(named)
-    return _priced([*_singles(scope, named, places), *_pairs(scope, places), *_of_kinds(scope, places)])
+    return _priced(
+        scope, [*_singles(scope, named, places), *_pairs(scope, places), *_of_kinds(scope, places)]
+    )
 
 
 def fitted(scope: Scope, examples: Array) -> list[Quantity]:
@@ -108,7 +112,7 @@ def fitted(scope: Scope, examples: Array) -> list[Quantity]:
             a, b, centre = (a, b, centre) if centre.sum() > 0 else (b, a, -centre)
             cost = _naming(scope, a, b) + COORDINATE * np.count_nonzero(centre)
             found.append(_length("displacement", f"distance({a.text}, {b.text} + {_listed(centre)})", cost))
-    return _priced(found)
+    return _priced(scope, found)
 
 
 def landmarks(scope: Scope, states: Array) -> list[Quantity]:
@@ -123,7 +127,7 @@ def landmarks(scope: Scope, states: Array) -> list[Quantity]:
             gaps = np.minimum(gaps, norm(at - centre))
             text = f"distance({place.text}, {_listed(roundest(centre - slack, centre + slack))})"
             found.append(_length("place", text, _naming(scope, place) + 1))
-    return _priced(found)
+    return _priced(scope, found)
 
 
 def _is_condition(scope: Scope, text: str) -> bool:
@@ -134,9 +138,14 @@ def _is_condition(scope: Scope, text: str) -> bool:
     return True
 
 
-def _priced(quantities: list[Quantity]) -> list[Quantity]:
+def _priced(scope: Scope, quantities: list[Quantity]) -> list[Quantity]:
     sizes = Counter(each.family for each in quantities)
-    return [replace(q, cost=q.cost + FAMILIES[q.family] + math.log(sizes[q.family])) for q in quantities]
+
+    def cost(each: Quantity) -> float:
+        is_local = not scope.local.isdisjoint(re.findall(r"\w+", each.value))
+        return each.cost + FAMILIES[each.family] + math.log(sizes[each.family]) + LOCAL * is_local
+
+    return [replace(each, cost=cost(each)) for each in quantities]
 
 
 def _plain(family: str, text: str, cost: float = 0.0) -> Quantity:
