@@ -53,10 +53,18 @@ class Pupil(ABC):
     def imitate(self, demonstrations: Any, name: str | None = None) -> "Lesson | None":
         """Take in recorded episodes as experience. Given a `name`, their endings also teach a mission."""
         from horme.motivation.imitation import watch
+        from horme.teaching.demonstrations import empty_handed
         from horme.teaching.recordings import read_episodes
+        from horme.teaching.states import observation
 
         episodes = read_episodes(demonstrations, self.scope, self.mind.actions, "demonstrations")
-        taught = None if name is None else self.teach(name, demonstrations)
+        wanted, unwanted = (
+            [observation(self.mind.layout, row) for row in rows]
+            for rows in ([episode.rows[-1] for episode in episodes], empty_handed(episodes))
+        )
+        # With the episodes themselves, the states on the way serve as contrast for an empty memory.
+        examples = demonstrations if len(episodes) > 1 else wanted
+        taught = None if name is None else self.teach(name, examples, unwanted or None)
         for episode in episodes:
             watch(self.mind, episode.rows, episode.actions)
         return taught
