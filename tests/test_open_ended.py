@@ -309,13 +309,21 @@ def test_a_goal_on_thin_ice_is_kept_without_falling_in():
     assert robot.evaluate(20)["corner"]["competence"] == 1
 
 
+def keyed():
+    return Grid("SKD..", ".S#..")
+
+
 @pytest.mark.parametrize(
     ("name", "env", "desire", "least"),
-    [("control", Plane, "place", 0.5), ("operators", lambda: Grid("SKD..", ".S#.."), "leave", 1)],
+    [
+        ("format-1-control", Plane, "place", 0.5),
+        ("format-1-operators", keyed, "leave", 1),
+        ("format-2-control", Rink, "place", 0.9),
+        ("format-2-operators", keyed, "leave", 1),
+    ],
 )
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_memory_of_each_format_opens_acts_and_goes_on_learning(tmp_path, version, name, env, desire, least):
-    shutil.copytree(Path(__file__).parent / "memories" / f"format-{version}-{name}", tmp_path / "memory")
+def test_a_memory_of_each_format_opens_acts_and_goes_on_learning(tmp_path, name, env, desire, least):
+    shutil.copytree(Path(__file__).parent / "memories" / name, tmp_path / "memory")
     robot = horme.load(tmp_path / "memory", env=env)
     steps, rows = robot.steps, robot.mind.experience.rows.copy()
     assert robot.evaluate(30)[desire]["competence"] >= least

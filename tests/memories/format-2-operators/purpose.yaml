@@ -1,0 +1,1 @@
+missions: {leave: x == 4}
