@@ -34,7 +34,7 @@ class Measures(TypedDict):
 
 def measure(repertoire: Repertoire, attempts: Attempts) -> Measures:
     """`attempts` tries a desire on fresh episodes, perhaps with an upset."""
-    groups = dict(_groups(repertoire))
+    groups = dict(_groups(repertoire)) if len(repertoire.mind.experience) else {}
     desires = aims.wanted(repertoire.scope) or aims.own_missions(repertoire)
     unpractised = {}
     for name, columns in groups.items():

@@ -48,7 +48,11 @@ def heir(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Saved) -
     """It opens the world, to see how much of the saved mind applies there."""
     past = Mind.from_tree(copy.deepcopy(saved["mind"]))
     mind, scope = empty(habitat, purpose, domain, past.seed)
-    if not past.layout.differences(mind.layout) and not past.actions.differences(mind.actions):
-        return replace(past, world=mind.world, time_limit=mind.time_limit), scope
-    inherit(Repertoire(mind, scope), Repertoire(past, purpose.bind(past.layout, saved["domain"])))
-    return mind, scope
+    if past.layout.differences(mind.layout) or past.actions.differences(mind.actions):
+        inherit(Repertoire(mind, scope), Repertoire(past, purpose.names(past.layout, saved["domain"])))
+        return mind, scope
+    # It has yet to be tested here.
+    past = replace(past, world=mind.world, time_limit=mind.time_limit, records={}, bookmark=None)
+    if past.workspace:  # things may lie elsewhere, and two worlds' rows would blur the survey of the body
+        past = replace(past, experience=mind.experience, diary=mind.diary, steps=0, resets=0, reviewed=0)
+    return past, scope

@@ -76,7 +76,10 @@ class Arranger:
             if cost >= 1:
                 return None
             moved.append(part)
-        return Arrangement(moved, row)
+        # Only the last thing stays in the hand, so the one that is wanted highest goes last.
+        up, things = self.situation.limb.workspace.up, [part for part in moved if part.kind == "thing"]
+        by_height = iter(sorted(things, key=lambda part: round(row[list(part.columns)] @ up / self.size)))
+        return Arrangement([next(by_height) if part in things else part for part in moved], row)
 
     def _place(self, part: Part, row: Array, later: set[int]) -> tuple[Array, float]:
         columns, rng = list(part.columns), self.situation.rng

@@ -181,5 +181,5 @@ class Relevance:
         if is_unmoved and record.competence < 0.3:
             self._unready.add(desire.key)
             self._stuck = max(self._stuck, tried >= DOUBT)
-        elif is_failing:
-            self._stuck = max(self._stuck, 0.2)
+        elif record.count >= 5 and record.competence < 0.85:  # something may be in the way now and then
+            self._stuck = max(self._stuck, 0.3)

@@ -33,7 +33,7 @@ class Handling:
 
     def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
         self._goal = goal
-        return next(self._moves)
+        return self._screened(next(self._moves))
 
     def steps(self, row: Array, previous: Array, goal: Array) -> float:
         limb, size = self._limb, self._limb.workspace.size
@@ -44,6 +44,37 @@ class Handling:
         strides = [each.strides(float(norm(limb.at(at) - limb.here)) / size) for each, at in chain]
         way = 0 if effect.kind == "switch" else 2 + 2 * norm(goal - limb.at(anchor)) / limb.hand.length
         return float(self.stride * (way + (0 if limb.holds(anchor) else sum(strides))))
+
+    def _screened(self, action: Array) -> Array:
+        """Keep a carried thing out of the avoidances. The shield cannot tell whether a thing is held."""
+        situation, limb, part = self._situation, self._limb, self._part
+        avoidances, hand = situation.avoidances, limb.hand
+        if (
+            part.kind != "thing"
+            or not avoidances.binding
+            or not situation.repertoire.effect("hold", part.number)
+        ):
+            return action
+        copies = np.flatnonzero(np.isin(hand.body.original, part.own))
+        situation.shield.escorted |= avoidances.columns <= set(copies.tolist())
+        if not limb.holds(part.number):
+            return action
+        # The move itself; then the same without one axis or another; then each way, and staying.
+        spare, axes = hand.spare(action), np.eye(len(part.own))
+        move = (action - spare) @ hand.body.effect[:, hand.columns]
+        moves = np.vstack(
+            [move, move * (1 - axes), move * axes, norm(move) * axes, -norm(move) * axes, 0 * move]
+        )
+        carry = hand.body.carry[hand.columns]
+        ends = (moves + carry * (limb.here - situation.previous[hand.columns])) / np.maximum(1 - carry, 0.2)
+        rows = np.tile(situation.row, (3, len(moves), 1))
+        along = [part.own.index(column) for column in hand.body.original[copies]]
+        rows[:, :, copies] += np.multiply.outer([0.4, 0.8, 1.3], ends[:, along])
+        rows = rows.reshape(-1, len(situation.row))
+        depth = np.maximum(avoidances.margins(rows, np.tile(situation.row, (len(rows), 1))), 0).sum(1)
+        harm = depth.reshape(3, -1).sum(0)
+        best = np.where(harm <= harm.min(), norm(moves - move), np.inf).argmin()
+        return (moves[best] @ hand.inverse + spare).clip(-1, 1) if best else action
 
     def _effect(self, goal: Array) -> Effect | None:
         repertoire, part = self._situation.repertoire, self._part
@@ -123,20 +154,22 @@ def is_set(situation: Situation, effect: Effect, row: Array | None = None) -> bo
     return bool(abs((situation.row if row is None else row)[column] - effect.value) < 0.3 * span)
 
 
-def openers(situation: Situation, columns: list[int]) -> list[Effect]:
-    """The surest effect that turns on each of these switches, for those that are off."""
+def is_high(situation: Situation, column: int, value: float) -> bool:
+    """Whether a value lies in the upper half of a switch's range."""
     body = situation.mind.body
     assert body
-    found = []
-    for column in columns:
-        setters = situation.repertoire.setters(column)
-        turn_on = [effect for effect in setters if not is_set(situation, effect, body.home)]
-        found += [effect for effect in turn_on[:1] if not is_set(situation, effect)]
-    return found
+    values = [effect.value for effect in situation.mind.effects if effect.column == column]
+    return bool(2 * value > min([body.low[column], *values]) + max([body.high[column], *values]))
 
 
 def missing(situation: Situation, effect: Effect) -> list[Effect]:
-    return openers(situation, [column for column in effect.needs if column != effect.column])
+    """The surest effect for each switch that is not as another effect needs it."""
+    found = []
+    for column, high in effect.needs.items():
+        if column != effect.column and is_high(situation, column, situation.row[column]) != high:
+            setters = situation.repertoire.setters(column)
+            found += [each for each in setters if is_high(situation, column, each.value) == high][:1]
+    return found
 
 
 def prepare(situation: Situation, effect: Effect, under_way: tuple[Effect, ...] = ()) -> Actions:

@@ -121,6 +121,12 @@ def _weigh(pursuit: Pursuit) -> Guess:
         return Guess(0, obstacle="its attempts have never come close enough, or it lies beyond their reach")
     if mind.time_limit and steps > 1.5 * mind.time_limit:
         return Guess(0, obstacle=f"it would take longer than the episode's {mind.time_limit} steps")
+    if (stage := pursuit.desire.stages.index(pursuit.stage) + 1) < len(pursuit.desire.stages):
+        following = Pursuit(situation, pursuit.desire, pursuit.variables, stage=stage)
+        following.observe()
+        if not (rest := _weigh(following)).chance:
+            return rest
+        return Guess(chance * rest.chance, steps + rest.steps, (*_words(pursuit), *rest.plan))
     return Guess(chance, steps, tuple(_words(pursuit)))
 
 
@@ -129,7 +135,8 @@ def _sureness(pursuit: Pursuit, part: Part) -> float:
     repertoire = pursuit.situation.repertoire
     effects = repertoire.setters(part.number) if part.kind == "switch" else [repertoire.handle(part.number)]
     if part.kind != "hand" and effects[0] and effects[0].kind != "push":
-        return 1 - (1 - statistics.fmean(effects[0].results[-12:])) ** 2  # there is time for a second try
+        recent = effects[0].results[-12:]
+        return 1 - (1 - (sum(recent) + 0.5) / (len(recent) + 1)) ** 2  # there is time for a second try
     return statistics.fmean(repertoire.tests([part], quick=True) or [1 if part.kind == "hand" else 0.5])
 
 
@@ -189,7 +196,3 @@ def _words(pursuit: Pursuit) -> Iterator[str]:
         yield f"steer {name} to {np.round(steering.target, 3).tolist()}"
     else:
         yield f"steer until {pursuit.stage.text}"
-    yield from (
-        f"then make it true that {stage.text}"
-        for stage in pursuit.desire.stages[pursuit.desire.stages.index(pursuit.stage) + 1 :]
-    )

@@ -152,5 +152,15 @@ def _atlas(situation: Situation, point: Point) -> Atlas:
         cell = np.minimum(
             point.tolerance, np.maximum(mind.body.spread[point.columns] / 3, point.tolerance / 3)
         )
-        mind.working.atlases[key] = chart(mind.experience, mind.body, point.columns, cell)
+        columns, repertoire = point.columns, situation.repertoire
+        own = mind.body.original[columns].tolist()
+        for thing in repertoire.touched(tuple(own)):
+            if (
+                mind.workspace
+                and repertoire.effect("hold", thing)
+                and set(own) == set(repertoire.things[thing])
+            ):
+                # A held thing can go wherever the hand has been.
+                columns = mind.workspace.hand[[repertoire.things[thing].tolist().index(c) for c in own]]
+        mind.working.atlases[key] = chart(mind.experience, mind.body, columns, cell)
     return mind.working.atlases[key]

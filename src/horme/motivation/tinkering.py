@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from horme.arrays import Array, norm
-from horme.motivation.handling import is_set, openers, perform, prepare, varied
+from horme.motivation.handling import is_high, is_set, perform, prepare, varied
 from horme.motivation.situation import Situation
 from horme.skills.effects import Effect, Manoeuvre
 from horme.skills.limb import Actions
@@ -22,9 +22,10 @@ def probe(situation: Situation, anchor: int) -> Actions:
     mind, rng = situation.mind, situation.rng
     assert mind.workspace
     if not situation.repertoire.handle(anchor):
-        for opener in rng.permutation(np.array(openers(situation, mind.workspace.switches.tolist())))[:2]:
-            if opener.anchor != anchor and rng.random() < 0.7:
-                yield from perform(situation, opener)
+        switching = [e for e in mind.effects if e.kind == "switch" and e.works and e.anchor != anchor]
+        for place in rng.permutation(len(switching))[:2]:
+            if not is_set(situation, switching[place]) and rng.random() < 0.7:
+                yield from perform(situation, switching[place])
     attempt = Attempt(situation, anchor, _invent(situation, anchor))
     yield from attempt.run()
     found = attempt.discover(None)
@@ -130,16 +131,10 @@ class Attempt:
         rows = np.array(self._rows[: self._engaged + 1])
         hand = rows[:, workspace.hand]
         path = [norm(rows[:, self._columns] - hand), stride * norm(np.diff(hand, axis=0, prepend=hand[:1]))]
-        switches = {e.column: e for e in self._mind.effects if e.kind == "switch"}
-        body = self._mind.body
-        assert body
-        on = [
-            c
-            for c, e in switches.items()
-            if abs(self.start[c] - body.home[c]) > abs(e.value - body.home[c]) / 2 > 0
-        ]
+        switches = sorted({each.column for each in self._mind.effects if each.kind == "switch"})
+        high = {column: is_high(self._situation, column, self.start[column]) for column in switches}
         needs = effect.needs
-        effect.note(success, on, np.transpose(path) / workspace.size, stride)
+        effect.note(success, high, np.transpose(path) / workspace.size, stride)
         if effect.needs != needs or (effect.tries == 1 and effect.kind == "hold"):
             self._situation.repertoire.reconsider(effect.anchor)
 
@@ -177,12 +172,13 @@ class Attempt:
         if not effects and norm(workspace.flat(self._shift(self._began))) > MOVED * workspace.size:
             effects.append(replace(hold, kind="push", value=self.contact))
         shifts = norm(rows[-1][workspace.positions] - self.start[workspace.positions])
+        others = shifts * (workspace.positions.min(1) != self._anchor)
         for column in workspace.switches.tolist():
             was, is_whole = self.start[column], self._mind.layout.discrete[column]
             value = max((row[column] for row in (rows[-1], rows[self._engaged])), key=lambda v: abs(v - was))
             least = 0.5 if is_whole else max((body.high - body.low)[column] / 2, FAINTEST)
-            # A sensor that stirs along with a thing may only be telling of that thing.
-            if abs(value - was) > least and (is_whole or shifts.max() < MOVED * workspace.size):
+            # A sensor that stirs along with a thing may only be telling of that thing, or be its doing.
+            if abs(value - was) > least and (others if is_whole else shifts).max() < MOVED * workspace.size:
                 effects.append(
                     Effect("switch", self._anchor, self._manoeuvre, column, float(value), hold.found)
                 )

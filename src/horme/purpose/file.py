@@ -108,6 +108,11 @@ class Purpose:
             )
         return domain
 
+    def names(self, layout: Layout, domain: str | None) -> Scope:
+        """A domain's features and kinds alone, which fit it even if the desires no longer do."""
+        spec = self._domain(domain)
+        return Scope(layout, spec.features, spec.kinds, {})
+
     def _domain(self, name: str | None) -> DomainSpec:
         """A domain laid over the top level."""
         top = self._spec.top

@@ -52,7 +52,7 @@ def control_trees(repertoire: Repertoire) -> list[Node]:
     def effect_node(link: str, effect: Effect, above: frozenset[int] = frozenset()) -> Node:
         used.add(id(effect))
         node = Node(link, "effect", describe(repertoire, effect), count(effect.tries, "test"))
-        for column in (column for column in effect.needs[:BRANCHES] if column not in above):
+        for column in (column for column in [*effect.needs][:BRANCHES] if column not in above):
             node.children.append(switch := Node("needs", "switch", repertoire.scope.name([column])))
             setters = repertoire.setters(column)[:1] if len(above) < BRANCHES else []
             switch.children = [effect_node("set by", setter, above | {column}) for setter in setters]

@@ -46,7 +46,8 @@ def survey(experience: Experience, layout: Layout, earlier: Body | None = None) 
     low, high, spread = rows.min(0), rows.max(0), thin(rows, 5 * SAMPLE).std(0)
     spread = np.where(high > low, np.maximum(spread, (high - low) / 50), 0)
     moves = rows[steps + 1] - rows[steps]
-    moved = np.abs(moves) > STIR * spread
+    stir = np.maximum(STIR * spread, _jitter(moves, high - low))
+    moved = np.abs(moves) > stir
 
     blind = thin(np.flatnonzero(experience.blind), SAMPLE)
     start = experience.first(blind)
@@ -54,7 +55,7 @@ def survey(experience: Experience, layout: Layout, earlier: Body | None = None) 
     past = [np.maximum(blind - lag, start) for lag in range(3)]
     moves_ago = [rows[blind + 1] - rows[blind], rows[blind] - rows[past[1]], rows[past[1]] - rows[past[2]]]
     actions_ago = [experience.actions[index].astype(float) for index in past]
-    stirred = np.abs(moves_ago[0]) > STIR * spread
+    stirred = np.abs(moves_ago[0]) > stir
 
     effect, carry, explained = _fit(actions_ago[0], moves_ago[0], moves_ago[1])
     often_still = stirred.sum(0) < 0.6 * len(blind)
@@ -109,6 +110,16 @@ def survey(experience: Experience, layout: Layout, earlier: Body | None = None) 
         copy=source != own,
         original=original,
     )
+
+
+def _jitter(moves: Array, span: Array) -> Array:
+    """How much a column at rest changes by its sensor's noise, which takes back what it has just given."""
+    if len(moves) < 10:
+        return np.zeros(len(span))
+    usual, signs = np.median(np.abs(moves), 0), np.sign(moves)
+    # A coordinate that has never moved is judged by the range of those beside it.
+    scale = np.max([np.roll(span, shift) for shift in range(-2, 3)], 0)
+    return 6 * usual * ((signs[1:] * signs[:-1]).mean(0) < -0.2) * (usual < 0.03 * scale)
 
 
 def _fit(actions: Array, move: Array, last_move: Array) -> tuple[Array, Array, Array]:

@@ -37,7 +37,7 @@ class Effect:
     found: int = 0  # the step
     tries: int = 0
     results: list[int] = field(default_factory=list)  # the latest, oldest first
-    # For each switch that has ever been on beforehand: [off, on] by [failures, successes].
+    # For each switch, as it was beforehand: [low, high] by [failures, successes].
     given: dict[str, list[list[int]]] = field(default_factory=dict)
     # For a push, the goals [missed, met] with its present spare actions, and with their opposite.
     styles: list[list[int]] = field(default_factory=lambda: [[0, 0], [0, 0]])
@@ -55,12 +55,14 @@ class Effect:
         return sum(recent) >= 0.4 * len(recent)
 
     @property
-    def needs(self) -> list[int]:
-        """The switches without which it has done much worse."""
-        rates = {
-            key: [(won + 1) / (lost + won + 2) for lost, won in counts] for key, counts in self.given.items()
-        }
-        return [int(key) for key, (off, on) in rates.items() if on - off > 0.35]
+    def needs(self) -> dict[int, bool]:
+        """The switches with which it has done much worse one way; and whether the better way is high."""
+        found = {}
+        for key, counts in self.given.items():
+            low, high = ((won + 1) / (lost + won + 2) for lost, won in counts)
+            if abs(high - low) > 0.35 and counts[high < low][0] >= 2:
+                found[int(key)] = high > low
+        return found
 
     @property
     def values(self) -> Array:
@@ -82,14 +84,12 @@ class Effect:
                 self.manoeuvre, before=-self.manoeuvre.before, after=-self.manoeuvre.after
             )
 
-    def note(self, success: bool, on: list[int], path: Array, stride: int) -> None:
-        """Learn from a try. `on` lists the switches that were; `path` is the hand's distance and speed."""
+    def note(self, success: bool, high: dict[int, bool], path: Array, stride: int) -> None:
+        """Learn from a try. `high` tells how each switch was; `path` is the hand's distance and speed."""
         self.tries += 1
         self.results = [*self.results[-4 * RECENT :], int(success)]
-        for column in on:
-            self.given.setdefault(str(column), [[0, 0], [0, 0]])
-        for key, counts in self.given.items():
-            counts[int(key) in on][success] += 1
+        for column, is_high in high.items():
+            self.given.setdefault(str(column), [[0, 0], [0, 0]])[is_high][success] += 1
         cells = np.searchsorted(DISTANCES, path[:, 0]), np.searchsorted(SPEEDS, path[:, 1])
         self.worth = 0.97 * self.worth  # the manoeuvre changes, so old tries count for less
         np.add.at(self.worth[0], cells, success * DISCOUNT ** (np.arange(len(path))[::-1] / stride))
