@@ -254,7 +254,7 @@ def test_a_learned_skill_serves_its_kind_here_and_in_another_domain(tmp_path):
 
 
 def test_it_maps_a_maze_from_one_start_and_plans_the_way_to_the_far_end():
-    robot = horme.Robot({}, env=Maze).learn(8000)
+    robot = horme.Robot({}, env=Maze).learn(7000)
     end = play(Maze(), robot.pursue("distance(observation, [4.5, 3.5]) < 0.3"), 0)[-1]
     assert np.linalg.norm(end - [4.5, 3.5]) < 0.3
 

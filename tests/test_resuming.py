@@ -38,8 +38,8 @@ def differences(first, second):
 def broken_and_unbroken(path, purpose, env, steps, verb="learn"):
     """Run once whole, and once with stops at some episodes' ends. Returns the bookmark at each stop."""
     whole, counts = horme.Robot(purpose, env=env, seed=3), []
-    reset = whole.world.reset
-    whole.world.reset = lambda seed: counts.append(whole.steps) or reset(seed)
+    begin = whole.world.begin
+    whole.world.begin = lambda *given: counts.append(whole.steps) or begin(*given)
     getattr(whole, verb)(steps, out=path / "whole")
     assert len(counts) > 3
 

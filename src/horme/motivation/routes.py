@@ -39,6 +39,7 @@ class Route:
             PATIENCE * situation.mind.body.stride(point.columns) if always and situation.mind.body else np.inf
         )
         self._moved: tuple[float, Array] = situation.step, situation.row[point.columns]  # the last progress
+        self._gained: tuple[float, float] = situation.step, np.inf  # and the least distance that was left
         self._detour = -np.inf, goal  # until when, and where to
         self._last = atlas.nearest(goal, inside)
         self._distance = atlas.distances(self._last, self._costs)
@@ -92,13 +93,17 @@ class Route:
     def _way_out(self, here: Array) -> Array | None:
         """While the robot is caught on something, a place nearby to head for instead."""
         atlas, situation = self._atlas, self._situation
-        if norm((here - self._moved[1]) / atlas.cell) > 0.3 or norm((here - self._goal) / atlas.cell) < 0.5:
+        place, is_there = self._place(), norm((here - self._goal) / atlas.cell) < 0.5
+        if is_there or norm((here - self._moved[1]) / atlas.cell) > 0.3:
             self._moved = situation.step, here
-        elif situation.step > self._moved[0] + self._patience:
-            beside = atlas.end[(atlas.start == self._place()) & ~self._barred[atlas.end]]
-            if len(beside):
+        if is_there or self._distance[place] < self._gained[1]:
+            self._gained = situation.step, self._distance[place]
+        # It may stand against a corner, or go to and fro between two places.
+        if situation.step > min(self._moved[0], self._gained[0] + 2 * self._patience) + self._patience:
+            if len(beside := atlas.end[(atlas.start == place) & ~self._barred[atlas.end]]):
                 self._detour = situation.step + self._patience, atlas.centres[situation.rng.choice(beside)]
             self._moved = situation.step + self._patience, here
+            self._gained = self._moved[0], self._distance[place]
         return self._detour[1] if situation.step < self._detour[0] else None
 
     def _place(self) -> int:
@@ -152,6 +157,8 @@ def _atlas(situation: Situation, point: Point) -> Atlas:
         cell = np.minimum(
             point.tolerance, np.maximum(mind.body.spread[point.columns] / 3, point.tolerance / 3)
         )
+        # A body that covers ground in jumps would leap over smaller places.
+        cell = np.maximum(cell, 2.5 * mind.body.pace[point.columns] * (mind.body.carry[point.columns] < 0.5))
         columns, repertoire = point.columns, situation.repertoire
         own = mind.body.original[columns].tolist()
         for thing in repertoire.touched(tuple(own)):

@@ -67,13 +67,17 @@ def survey(experience: Experience, layout: Layout, earlier: Body | None = None) 
         return np.minimum(values - low, high - values) > (high - low) / 100
 
     free = is_free(rows[blind + 1])
-    # An axis that is often at the end of its range follows the actions only while it is not.
+    # An axis that is often at the end of its range, or up against a wall, follows the actions only between.
     beside = np.r_[driven[1:], False] | np.r_[False, driven[:-1]]
-    for column in np.flatnonzero(beside & ~driven & ~discrete & is_free(home) & (free.sum(0) > 20)):
-        own = free[:, column]
-        alone = _fit(actions_ago[0][own], *(move[own, column, None] for move in moves_ago[:2]))
-        driven[column] = alone[2][0] > 0.5 and stirred[own, column].mean() > 0.8
+    least = np.where(earlier.driven if earlier else False, 0.4, np.where(beside & is_free(home), 0.8, 1))
+    moving = free & stirred
+    for column in np.flatnonzero(~driven & ~discrete & (moving.sum(0) > np.maximum(least * free.sum(0), 20))):
+        own = moving[:, column]
+        driven[column] = (
+            _fit(actions_ago[0][own], *(move[own, column, None] for move in moves_ago[:2]))[2][0] > 0.5
+        )
     resting = often_still & ~driven
+    free &= stirred  # in a narrow passage most steps are blocked, and the fit must not take them for the rule
     for column in np.flatnonzero(driven & (free.sum(0) > 0.2 * len(blind))):
         causes = np.column_stack([actions_ago[0], moves_ago[1][:, column]])[free[:, column]]
         *effect[:, column], carry[column] = _refit(causes, moves_ago[0][free[:, column], column])
