@@ -1,9 +1,11 @@
 """What demonstrations and imagination add: each case runs with and without."""
 
+from statistics import median
+
 import gymnasium as gym
 import numpy as np
 from open_ended import TABLETOP, apart, make, steps_to, success
-from running import arguments, print_header, print_row, run_all
+from running import arguments, print_measures, run_all
 from worlds import read_example
 
 import horme
@@ -75,12 +77,10 @@ def run(case, seed):
 
 
 def main():
-    print_header("Case", "Measure", "Each seed")
-    for case, runs in run_all(run, arguments(__doc__, CASES, seeds=3)):
-        for name in runs[0]:
-            print_row(
-                case, name, "; ".join(f"{each[name]:{',.0f' if 'steps' in name else '.0%'}}" for each in runs)
-            )
+    results = run_all(run, arguments(__doc__, CASES, seeds=3))
+    print_measures(
+        results, median, lambda name, value: f"{value:,.0f}" if "steps" in name else f"{value:.0%}"
+    )
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from statistics import median
 
 import gymnasium as gym
 import numpy as np
-from running import arguments, print_header, print_row, run_all
+from running import arguments, print_measures, run_all
 from worlds import read_example
 
 import horme
@@ -271,13 +271,11 @@ def shown(name, value):
 
 def main():
     options = arguments(__doc__, CASES, seeds=3)
-    print_header("Case", "Measure", "Median", "Each seed")
-    for case, runs in run_all(
-        run, options, lambda case, usual: 1 if case in ("long_run", "objects") else usual
-    ):
-        for name in runs[0]:
-            values = [result[name] for result in runs]
-            print_row(case, name, shown(name, median(values)), "; ".join(shown(name, v) for v in values))
+    print_measures(
+        run_all(run, options, lambda case, usual: 1 if case in ("long_run", "objects") else usual),
+        median,
+        shown,
+    )
 
 
 if __name__ == "__main__":

@@ -40,3 +40,12 @@ def print_header(*names):
 
 def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_measures(results, average, shown):
+    """A row for each measure of each case, where `shown(name, value)` writes a figure."""
+    print_header("Case", "Measure", average.__name__.capitalize(), "Each seed")
+    for case, runs in results:
+        for name in runs[0]:
+            values = [result[name] for result in runs]
+            print_row(case, name, shown(name, average(values)), "; ".join(shown(name, v) for v in values))

@@ -7,7 +7,7 @@ import time
 from statistics import mean
 
 import numpy as np
-from running import arguments, print_header, print_row, run_all
+from running import arguments, print_measures, run_all
 from teaching_purposes import HALVES, PURPOSES, pupil, scope_of, states
 
 from horme.teaching.feedback import Inquiry
@@ -75,11 +75,7 @@ def shown(name, value):
 
 def main():
     options = arguments(__doc__, CASES, seeds=5)
-    print_header("Case", "Measure", "Mean", "Each seed")
-    for case, runs in run_all(run, options):
-        for name in runs[0]:
-            values = [result[name] for result in runs]
-            print_row(case, name, shown(name, mean(values)), "; ".join(shown(name, v) for v in values))
+    print_measures(run_all(run, options), mean, shown)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from statistics import mean
 
 import numpy as np
 from open_ended import is_sorted, make, success
-from running import arguments, print_header, print_row, run_all
+from running import arguments, print_measures, run_all
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from worlds import read_example
@@ -165,11 +165,7 @@ def shown(name, value):
 
 def main():
     options = arguments(__doc__, CASES, seeds=3)
-    print_header("Case", "Measure", "Mean", "Each seed")
-    for case, runs in run_all(run, options):
-        for name in runs[0]:
-            values = [result[name] for result in runs]
-            print_row(case, name, shown(name, mean(values)), "; ".join(shown(name, v) for v in values))
+    print_measures(run_all(run, options), mean, shown)
 
 
 if __name__ == "__main__":

@@ -125,9 +125,7 @@ class Repertoire:
         if rest := sorted(column for column in read if body.affected[column] and column not in settled):
             limbs = [workspace.hand.tolist()] if workspace else []
             if not parts:
-                limbs += [group for group in self._limbs() if body.driven[group].all()] + [rest] * bool(
-                    body.driven[rest].all()
-                )
+                limbs += [group for group in (*self._limbs(), rest) if body.driven[group].all()]
             if not (limb := next((limb for limb in limbs if set(rest) <= set(limb)), None)):
                 return []
             parts.append(part("hand", limb))

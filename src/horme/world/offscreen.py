@@ -42,7 +42,7 @@ def check_window(env: Any) -> None:
 
 @contextmanager
 def undisturbed(env: Any) -> Iterator[None]:
-    """Undo what drawing does to a simulation. Fetch, for one, recomputes its physics for each picture."""
+    """Undo what drawing does to a simulation. Some recompute their physics for each picture."""
     inner, mujoco = getattr(env, "unwrapped", env), sys.modules.get("mujoco")
     physics = copy.copy(inner.data) if _is_mujoco(env) and hasattr(mujoco, "mj_copyData") else None
     generator = getattr(inner, "_np_random", None)
