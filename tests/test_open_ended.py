@@ -15,6 +15,7 @@ from toys import Grid, Plane, play
 import horme
 from horme.motivation import drives
 from horme.motivation.drives import Topic
+from horme.skills.body import survey
 from horme.skills.control import Lent
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -330,3 +331,16 @@ def test_a_memory_of_each_format_opens_acts_and_goes_on_learning(tmp_path, name,
     robot.learn(200, out=tmp_path / "memory")
     assert (again := horme.load(tmp_path / "memory")).steps == steps + 200
     assert np.array_equal(again.mind.experience.rows[: len(rows)], rows)
+
+
+def test_long_holds_do_not_blur_the_model_of_the_hand():
+    robot = horme.Robot({"env": TABLETOP, "args": {"objects": ["box"]}})
+    experience, rng = robot.mind.experience, np.random.default_rng(0)
+    experience.begin(robot.world.reset(0))
+    for _ in range(200):
+        action = rng.normal(0, 0.4, 4).clip(-1, 1)
+        for _ in range(rng.integers(1, 17)):
+            experience.extend(action, robot.world.step(action)[0], blind=True)
+    body, hand = survey(experience, robot.mind.layout), list(robot.scope.expression("hand").columns)
+    assert np.diag(body.effect[:, hand]) == pytest.approx([0.027] * 3, abs=0.004)
+    assert body.carry[hand].max() < 0.35

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, thin
 from horme.motivation.aims import is_lasting
 from horme.motivation.chain import Chain
 from horme.motivation.planning import Errand
@@ -164,6 +164,14 @@ class Pursuit:
                 earlier = mind.misses.get(self.way, np.empty((0, len(self._nearest[1]))))
                 mind.misses[self.way] = np.vstack([earlier, self._nearest[1]])[-WINDOW:]
 
+    def _is_coarse(self) -> bool:
+        """Whether the stage is met in most of a thing's places, so that an effect need only be reliable."""
+        situation, parts = self.situation, self.parts
+        effect = len(parts) == 1 and parts[0].kind == "thing" and situation.repertoire.handle(parts[0].number)
+        if not effect or effect.proficiency < 0.8 or not len(rows := situation.mind.experience.rows):
+            return False
+        return bool(self.stage.holds(thin(rows, 256), None, self.variables).mean() > 0.6)
+
     def _plan(self) -> Plan | None:
         if self.situation.planner:
             return Errand(self.situation, self._tracker, self._others)
@@ -171,7 +179,10 @@ class Pursuit:
         self.parts = [] if is_lasting(self.desire, condition) else repertoire.parts(condition)
         single = steering(situation, self._tracker)
         if single and not isinstance(single.skill, Hand):
-            is_quick = repertoire.prefers_quick(self.parts, situation.rng if situation.learning else None)
+            is_quick = (
+                repertoire.prefers_quick(self.parts, situation.rng if situation.learning else None)
+                or self._is_coarse()
+            )
         else:
             is_quick = bool(self.parts)
         return Chain(situation, self._tracker, self.parts) if is_quick else single

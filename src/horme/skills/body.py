@@ -77,8 +77,9 @@ def survey(experience: Experience, layout: Layout, earlier: Body | None = None) 
             _fit(actions_ago[0][own], *(move[own, column, None] for move in moves_ago[:2]))[2][0] > 0.5
         )
     resting = often_still & ~driven
-    free &= stirred  # in a narrow passage most steps are blocked, and the fit must not take them for the rule
-    for column in np.flatnonzero(driven & (free.sum(0) > 0.2 * len(blind))):
+    # Blocked steps must not be taken for the rule, and a held action cannot tell its effect from the carry.
+    free = moving & (actions_ago[0] != actions_ago[1]).any(1, keepdims=True)
+    for column in np.flatnonzero(driven & (free.sum(0) > 3 * len(effect))):
         causes = np.column_stack([actions_ago[0], moves_ago[1][:, column]])[free[:, column]]
         *effect[:, column], carry[column] = _refit(causes, moves_ago[0][free[:, column], column])
     carry = carry.clip(0, 1)
