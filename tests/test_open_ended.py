@@ -342,5 +342,7 @@ def test_long_holds_do_not_blur_the_model_of_the_hand():
         for _ in range(rng.integers(1, 17)):
             experience.extend(action, robot.world.step(action)[0], blind=True)
     body, hand = survey(experience, robot.mind.layout), list(robot.scope.expression("hand").columns)
-    assert np.diag(body.effect[:, hand]) == pytest.approx([0.027] * 3, abs=0.004)
+    start = robot.world.reset(0)
+    from_rest = (robot.world.step(np.full(4, 0.3))[0] - start)[hand] / 0.3
+    assert np.diag(body.effect[:, hand]) == pytest.approx(from_rest, rel=0.15)
     assert body.carry[hand].max() < 0.35
