@@ -63,7 +63,7 @@ def test_a_sensor_that_nothing_affects_is_named(tmp_path):
 
 def test_free_play_tells_of_its_own_missions_its_effects_and_what_will_not_move(tmp_path, caplog):
     purpose = {"env": "horme.envs:horme/Tabletop-v0", "args": {"objects": ["box", "ball"]}}
-    found = causes(horme.Robot(purpose).learn(1600, out=tmp_path))
+    found = causes(horme.Robot(purpose).learn(2500, out=tmp_path))
     assert found.keys() >= {"place hand", "push ball"}
     assert found["move box"] == "unmoved"
     page = write_report(tmp_path).read_text()
