@@ -76,7 +76,7 @@ def _playthings(repertoire: Repertoire) -> list[list[int]]:
     scope, body, workspace = repertoire.scope, repertoire.mind.body, repertoire.mind.workspace
     assert body
     groups = [feature.columns for feature in scope.features.values()]
-    groups = groups or [tuple(range(leaf.start, leaf.columns.stop)) for leaf in scope.layout.leaves[:-1]]
+    groups = groups or [leaf.group for leaf in scope.layout.leaves[:-1]]
     taken = {*workspace.hand, *workspace.positions.flat, *workspace.switches} if workspace else set()
     found = [tuple(workspace.hand.tolist())] if workspace else []
     for columns in (body.original[list(group)] for group in groups):

@@ -24,5 +24,5 @@ def interest(situation: Situation, *asked: Desire) -> dict[str, Array]:
     return {
         leaf.name: starts[:, leaf.columns]
         for leaf in mind.layout.leaves
-        if is_free or not read.isdisjoint(range(leaf.start, leaf.columns.stop))
+        if is_free or not read.isdisjoint(leaf.group)
     }

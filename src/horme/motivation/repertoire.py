@@ -135,7 +135,7 @@ class Repertoire:
         """Columns that go together, such as the coordinates of a position. A route needs them all."""
         assert self.mind.body
         points = [skill.goals.columns for skill in self.mind.skills if isinstance(skill.goals, Point)]
-        keys = [np.arange(leaf.start, leaf.columns.stop) for leaf in self.mind.layout.leaves]
+        keys = [np.array(leaf.group, int) for leaf in self.mind.layout.leaves]
         groups = [
             *points,
             *(np.array(feature.columns, int) for feature in self.scope.features.values()),

@@ -128,7 +128,8 @@ class Steering:
         if feasible:
             return goal, None
         there = row.copy()
-        there[point.columns], _, feasible = free.ground(row, point.landmarks, point.tolerance)
+        if placed:
+            there[point.columns], _, feasible = free.ground(row, point.landmarks, point.tolerance)
         if feasible:
             return goal, contradiction(
                 avoidances.to_blame(avoidances.margins(there[None], there[None])[0] > 0)

@@ -92,7 +92,7 @@ class Scope:
     def name(self, columns: Sequence[int]) -> str:
         """What the user calls some columns."""
         wholes = {name: feature.columns for name, feature in self.features.items()}
-        wholes |= {leaf.name: tuple(range(leaf.start, leaf.columns.stop)) for leaf in self.layout.leaves}
+        wholes |= {leaf.name: leaf.group for leaf in self.layout.leaves}
         named = (name for name, whole in wholes.items() if set(whole) == set(columns))
         return next(named, ", ".join(self.layout.names[column] for column in columns))
 
@@ -136,7 +136,7 @@ class Scope:
         def columns(value: Value) -> set[int]:
             if isinstance(value, Branch):
                 inside = (leaf for leaf in self.layout.leaves if leaf.name.startswith(f"{value.text}."))
-                return {column for leaf in inside for column in range(leaf.start, leaf.columns.stop)}
+                return {column for leaf in inside for column in leaf.group}
             if isinstance(value, Items):
                 return set().union(*map(columns, value.members))
             return value.all_reads() if isinstance(value, Term) else set()

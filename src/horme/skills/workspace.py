@@ -110,7 +110,7 @@ def survey_workspace(
 
 def _candidates(layout: Layout, body: Body, named: list[tuple[int, ...]]) -> Iterator[tuple[Array, bool]]:
     """Groups that could be a position, the widest first, and whether somebody has named each."""
-    leaves = [tuple(range(leaf.start, leaf.columns.stop)) for leaf in layout.leaves[:-1]]
+    leaves = [leaf.group for leaf in layout.leaves[:-1]]
     for size in (3, 2):
         groups = {
             tuple(body.original[list(group)]): True for group in [*named, *leaves] if len(group) == size

@@ -32,7 +32,7 @@ def parts(scope: Scope) -> list[Part]:
         if feature.columns and not feature.uses_previous
     )
     leaves = (
-        Part(written(leaf.name, leaf.keys), leaf.shape, tuple(range(leaf.start, leaf.columns.stop)))
+        Part(written(leaf.name, leaf.keys), leaf.shape, leaf.group)
         for leaf in scope.layout.leaves[:-1]
         if leaf.size
     )

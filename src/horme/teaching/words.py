@@ -12,7 +12,8 @@ from horme.purpose.syntax import parse
 from horme.teaching import words_form, words_prompt
 from horme.teaching.embedding import Embedding, NoEmbeddingError
 from horme.teaching.language import Endpoint, ReplyError
-from horme.teaching.words_proposal import Proposal, Pupil, remembered
+from horme.teaching.pupil import Pupil
+from horme.teaching.words_proposal import Proposal, remembered
 from horme.teaching.words_vocabulary import Vocabulary
 
 LONGEST_SENTENCE = 2000  # characters

@@ -1,8 +1,8 @@
 """Additions to a purpose that have been checked, and wait for the user's consent."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from ruamel.yaml import YAML
@@ -12,26 +12,14 @@ from horme.errors import HormeError
 from horme.motivation.appraisal import holds
 from horme.motivation.conflicts import conflicts
 from horme.motivation.mind import Mind
-from horme.purpose import Desire, Purpose, Scope
+from horme.purpose import Desire, Scope
 from horme.purpose.limits import MAX_FILE_BYTES
+from horme.teaching.pupil import Pupil
 from horme.teaching.words_vocabulary import Vocabulary
 
 MOST_STATES = 10_000
 
 State = dict[str, Any]
-
-
-class Pupil(Protocol):
-    """What teaching by words needs of a robot."""
-
-    purpose: Purpose
-    scope: Scope
-    mind: Mind
-
-    @property
-    def domain(self) -> str | None: ...
-
-    def adopt(self, **desires: Mapping[str, Any]) -> None: ...
 
 
 class Evidence(NamedTuple):

@@ -121,7 +121,7 @@ class Vocabulary:
         }
         for leaf in layout.leaves:
             values = rows[:, leaf.columns].reshape(len(rows), *leaf.shape)
-            wholes[written(leaf.name, leaf.keys)] = tuple(range(leaf.start, leaf.columns.stop)), values
+            wholes[written(leaf.name, leaf.keys)] = leaf.group, values
         elements = {}
         for text, (columns, values) in wholes.items():
             shape, sort = values.shape[1:], self._single(text)

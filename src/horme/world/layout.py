@@ -38,6 +38,11 @@ class Leaf:
     def columns(self) -> slice:
         return slice(self.start, self.start + self.size)
 
+    @property
+    def group(self) -> tuple[int, ...]:
+        """The numbers of its columns."""
+        return tuple(range(self.start, self.start + self.size))
+
     def read(self, observation: Any) -> Array:
         """This leaf's numbers in a raw observation, flat."""
         try:
