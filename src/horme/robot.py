@@ -14,8 +14,9 @@ from horme import minds
 from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory import folder, packing
-from horme.motivation import aims, bookmark, drives, modelling, standing
+from horme.motivation import aims, bookmark, drives, standing
 from horme.motivation.arbitration import Arbiter
+from horme.motivation.episode import Episode, MakeAgent
 from horme.motivation.interest import interest
 from horme.motivation.life import Life
 from horme.motivation.mind import Stream
@@ -105,7 +106,7 @@ class Robot(Pupil):
 
     def _loop(
         self,
-        make_agent: Callable[[Situation], Practice | Life],
+        make_agent: MakeAgent,
         is_done: Callable[[], bool] = lambda: False,
         *,
         living: bool = False,
@@ -116,36 +117,18 @@ class Robot(Pupil):
         bookmark.resume(mind, scope, (self.purpose.text, self.domain), living=living)
         mind.working.drives = appetites
         while not is_done():
-            situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
-            seed = int(mind.rng(Stream.RESET, mind.resets).integers(2**31))
-            row = world.begin(seed, partial(interest, situation))
+            episode = Episode(mind, scope, make_agent, mender)
+            row = world.begin(episode.seed, partial(interest, episode.situation))
             mind.resets += 1
             while world.is_searching:
                 row, mind.steps = world.glance(), mind.steps + 1
                 yield
-            situation.observe(mender.mend(row, mind.steps), sound=mender.sound)
-            if mender.sound:
-                mind.experience.begin(situation.row)
-            agent = make_agent(situation)
-            move = agent.choose()
-            while move:
-                self.onlooker(agent.attempt)
-                action = situation.take(move.action)
-                row, terminated, truncated = world.step(action)
-                mind.steps += 1
-                situation.observe(row := mender.mend(row, mind.steps), sound=mender.sound)
-                if situation.action is not None:
-                    mind.experience.extend(
-                        action, row, agent.bouts.exercise.aim, move.blind and action is move.action
-                    )
-                    mind.diary.broke(mind.steps, situation.avoidances.entered)
-                elif mender.sound:
-                    mind.experience.begin(row)
-                if over := terminated or truncated:
-                    agent.finish()
-                modelling.reflect(situation, agent.bouts.exercise.skill)
-                # Chosen before the pause, so that an episode which the agent ends is over by then.
-                move = None if over else agent.choose()
+            episode.begin(row)
+            while episode.move:
+                self.onlooker(episode.agent.attempt)
+                episode.see(*world.step(episode.act()))
+                episode.learn()
+                episode.choose()  # before the pause, so that an episode which the agent ends is over by then
                 yield
             self.onlooker(None)
 

@@ -29,6 +29,7 @@ FORMAT = 2
 INDEX = "memory.json"
 ARRAYS = "arrays.safetensors"
 PURPOSE = "purpose.yaml"
+ROBOT = "robot"  # the kind of memory that names none
 
 _MARKER = "horme memory"
 _LOCK = ".horme.lock"
@@ -53,16 +54,23 @@ def is_memory(path: PathLike) -> bool:
         return _marked_index(Path(path)) is not None
 
 
-def check_target(path: PathLike) -> None:
-    """Raise unless saving to `path` would replace nothing but a memory."""
+def kind(path: PathLike) -> str | None:
+    """What the memory holds, or None where there is nothing yet. Anything but a memory is an error."""
     with _explaining("read", path):
-        _index(Path(path))
+        index = _index(Path(path))
+    return index["meta"].get("kind", ROBOT) if index else None
+
+
+def check_target(path: PathLike, wanted: str = ROBOT) -> None:
+    """Raise unless `path` holds nothing, or a memory of that kind."""
+    if (found := kind(path)) not in (None, wanted):
+        raise HormeError(f"{path} holds a {found} memory, not a {wanted} memory. Choose another folder.")
 
 
 @contextmanager
-def lock(path: PathLike) -> Iterator[None]:
+def lock(path: PathLike, kind: str = ROBOT) -> Iterator[None]:
     """Be the only writer of a memory, making its folder if need be. The holding thread may lock again."""
-    check_target(path)
+    check_target(path, kind)
     # The system drops this lock when its holder dies. Sharing one instance per path makes it re-entrant.
     writer = filelock.FileLock(Path(path).resolve() / _LOCK, timeout=0, is_singleton=True)
     with ExitStack() as held:
@@ -81,7 +89,7 @@ def write(path: PathLike, meta: dict[str, Any], arrays: Mapping[str, Array], pur
     folder = Path(path)
     # safetensors copies raw memory, and np.ascontiguousarray would turn 0-d arrays into 1-d.
     data = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
-    with lock(folder), _explaining("save to", folder):
+    with lock(folder, meta.get("kind", ROBOT)), _explaining("save to", folder):
         save = _settle(folder) + 1
         index = {"marker": _MARKER, "format": FORMAT, "save": save, "sha256": _checksums(meta, data)}
         text = json.dumps(index | {"meta": meta}, indent=1, allow_nan=False)
@@ -98,9 +106,10 @@ def write(path: PathLike, meta: dict[str, Any], arrays: Mapping[str, Array], pur
             _settle(folder)
 
 
-def read(path: PathLike) -> Saved:
+def read(path: PathLike, kind: str = ROBOT) -> Saved:
     """The last whole save. It takes no lock and changes nothing, so it works beside a writer."""
     folder = Path(path)
+    check_target(folder, kind)
     with _explaining("read", folder):
         index, data, purpose = _snapshot(folder)
     for name, checksum in _checksums(index["meta"], data).items():

@@ -3,12 +3,9 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, cached_property
-from typing import Any
+from functools import cached_property
 
-import jinja2
 import numpy as np
-from markupsafe import Markup
 
 from horme.account import violations
 from horme.memory.experience import Experience
@@ -16,8 +13,9 @@ from horme.motivation import reasons
 from horme.motivation.contexts import Account, find_contexts
 from horme.motivation.repertoire import Repertoire
 from horme.report import curves, graph, maps
-from horme.report.charts import SHADES, Chart, number
+from horme.report.charts import Chart
 from horme.report.files import Clip
+from horme.report.filling import fill
 from horme.report.outcomes import outcomes
 from horme.report.space import Space, space
 from horme.robot import Robot
@@ -25,7 +23,6 @@ from horme.skills.operators.graph import Bounds
 from horme.skills.operators.planner import Planner
 from horme.skills.operators.rules import Rules
 from horme.skills.operators.wording import Operator, Trace, traces
-from horme.words import count, printable
 
 EXCERPT = 40_000  # entries from which operators and contexts are worked out
 SEARCH = Bounds(depth=60, edges=60_000)
@@ -118,9 +115,8 @@ def page(robot: Robot, title: str, clips: list[Clip]) -> str:
             return []
 
     parts = {name: drawn(name.replace("_", " "), getattr(sections, name)) for name in PARTS}
-    return _template().render(
-        parts, title=title, mind=robot.mind, desires=robot.scope.desires, domains=robot.domains, failed=failed
-    )
+    about = {"mind": robot.mind, "desires": robot.scope.desires, "domains": robot.domains}
+    return fill("page.html", **parts, **about, title=title, failed=failed, MOST_OPERATORS=MOST_OPERATORS)
 
 
 def _excerpt(experience: Experience) -> Experience:
@@ -131,26 +127,3 @@ def _excerpt(experience: Experience) -> Experience:
     tree = {name: field[kept] for name, field in experience.to_tree().items()}
     tree["episode"][EXCERPT // 2 :] += 1  # the cut ends an episode
     return Experience.from_tree(tree)
-
-
-@cache
-def _template() -> jinja2.Template:
-    def plain(value: Any) -> Any:
-        return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("horme.report"),
-        autoescape=True,
-        finalize=plain,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "count": count,
-        "number": number,
-        "percent": "{:.0%}".format,
-        "whole": "{:,}".format,
-    }
-    environment.globals |= {"SHADES": SHADES, "MOST_OPERATORS": MOST_OPERATORS}
-    return environment.get_template("page.html")

@@ -5,16 +5,18 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from horme.errors import HormeError
-from horme.memory.folder import is_memory
+from horme.memory import folder
 from horme.report import files
 from horme.robot import SAVE_EVERY, PathLike, load
 
 FIRST = SAVE_EVERY + 5  # seconds into a run, so that there is a save worth showing
 LEAST_GAP = 120
 SHARE = 0.02  # of a run's time
+SHEETS = ("guidance", "signs", "sweep", "team")  # kinds of folder, each drawn by the module of its name
 
 
 def write_report(memory: PathLike, out: PathLike | None = None, *, domain: str | None = None) -> Path:
@@ -24,14 +26,11 @@ def write_report(memory: PathLike, out: PathLike | None = None, *, domain: str |
     """
     from threadpoolctl import threadpool_limits
 
-    from horme.report.page import page
-
     path = Path(memory, files.PAGE) if out is None else Path(out)
     if path.suffix.lower() not in (".html", ".htm"):
         raise HormeError(f"Cannot write the report {path}. End its name with .html.")
-    robot = load(memory, domain=domain, inherit=False)
     with threadpool_limits(1):
-        text = page(robot, Path(memory).resolve().name, files.read_clips(Path(memory)))
+        text = _text(Path(memory), domain)
     try:
         files.replace(path, text)
     except OSError as error:
@@ -40,6 +39,16 @@ def write_report(memory: PathLike, out: PathLike | None = None, *, domain: str |
             "and the free space."
         ) from error
     return path
+
+
+def _text(memory: Path, domain: str | None) -> str:
+    from horme.report.filling import fill
+    from horme.report.page import page
+
+    title, kind = memory.resolve().name, folder.kind(memory)
+    if kind not in SHEETS:
+        return page(load(memory, domain=domain, inherit=False), title, files.read_clips(memory))
+    return fill("sheet.html", title=title, sheet=import_module(f"horme.report.{kind}").sheet(memory))
 
 
 class Reporter:
@@ -69,7 +78,7 @@ class Reporter:
             self._child.kill()  # or its older page could land after this one
             self._child.wait()
         try:
-            return write_report(self._out) if is_memory(self._out) else None
+            return write_report(self._out) if folder.is_memory(self._out) else None
         except (Exception, KeyboardInterrupt) as error:
             cause = error if isinstance(error, HormeError) else repr(error)
             logging.getLogger("horme").warning("The report was not written; the memory is intact. %s", cause)

@@ -1,5 +1,10 @@
 """What to tell a user who lacks an optional package."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from horme.errors import HormeError
+
 _EXTRAS = {
     "gymnasium_robotics": "robots",
     "mujoco": "robots",
@@ -10,9 +15,30 @@ _EXTRAS = {
     "imageio_ffmpeg": "video",
     "pygame": "video",
     "skimage": "vision",
+    "mlxtend": "social",
+    "numba": "social",
+    "pettingzoo": "social",
+    "cyclonedds": "ros",
+    "rosbags": "ros",
+    "minari": "data",
+    "h5py": "data",
+    "tensorboardX": "data",
+    "dask": "cluster",
+    "distributed": "cluster",
     "PIL": "detection",
     "transformers": "detection",
 }
+
+
+@contextmanager
+def needing_extras() -> Iterator[None]:
+    """Around imports: turns a missing optional package into one line on how to install it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if advice := missing_extra(error):
+            raise HormeError(advice) from None
+        raise
 
 
 def missing_extra(error: BaseException | None) -> str | None:

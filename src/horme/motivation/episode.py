@@ -1,0 +1,64 @@
+"""One episode of learning, apart from the world: it is told what was seen, and says what to do."""
+
+from collections.abc import Callable
+
+from horme.arrays import Array
+from horme.motivation import modelling
+from horme.motivation.life import Life
+from horme.motivation.mind import Mind, Stream
+from horme.motivation.poking import Move
+from horme.motivation.practice import Practice
+from horme.motivation.situation import Situation
+from horme.purpose import Scope
+from horme.world.faults import Mender
+
+MakeAgent = Callable[[Situation], Practice | Life]
+
+
+class Episode:
+    """Reset with `seed`, and `begin`. Then, while there is a `move`: `act`, `see`, `learn`, `choose`."""
+
+    def __init__(self, mind: Mind, scope: Scope, make_agent: MakeAgent, mender: Mender) -> None:
+        self._mind, self._make_agent, self._mender = mind, make_agent, mender
+        self.situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
+        self.seed = int(mind.rng(Stream.RESET, mind.resets).integers(2**31))
+        self.move: Move | None = None
+        self._is_over = False
+
+    def begin(self, row: Array) -> None:
+        self._observe(row)
+        if self._mender.sound:
+            self._mind.experience.begin(self.situation.row)
+        self.agent = self._make_agent(self.situation)
+        self.choose()
+
+    def act(self) -> Array:
+        """The action to send."""
+        assert self.move
+        return self.situation.take(self.move.action)
+
+    def see(self, row: Array, terminated: bool, truncated: bool) -> None:
+        """Remember what the action led to."""
+        mind, situation, move = self._mind, self.situation, self.move
+        assert move
+        mind.steps += 1
+        self._observe(row)
+        if (action := situation.action) is not None:
+            is_blind = move.blind and action is move.action
+            mind.experience.extend(action, situation.row, self.agent.bouts.exercise.aim, is_blind)
+            mind.diary.broke(mind.steps, situation.avoidances.entered)
+        elif self._mender.sound:
+            mind.experience.begin(situation.row)
+        self._is_over = terminated or truncated
+        if self._is_over:
+            self.agent.finish()
+
+    def learn(self) -> None:
+        modelling.reflect(self.situation, self.agent.bouts.exercise.skill)
+
+    def choose(self) -> None:
+        """Settle on the next `move`, which is None once the world or the agent has ended the episode."""
+        self.move = None if self._is_over else self.agent.choose()
+
+    def _observe(self, row: Array) -> None:
+        self.situation.observe(self._mender.mend(row, self._mind.steps), sound=self._mender.sound)

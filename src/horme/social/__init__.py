@@ -1,0 +1,1 @@
+"""Learning with other robots: guidance, signs and teams."""
