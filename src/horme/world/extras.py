@@ -23,6 +23,7 @@ _EXTRAS = {
     "minari": "data",
     "h5py": "data",
     "tensorboardX": "data",
+    "cryptography": "cluster",
     "dask": "cluster",
     "distributed": "cluster",
     "PIL": "detection",
