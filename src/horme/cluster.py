@@ -1,0 +1,260 @@
+"""Dask workers, on this machine or on a cluster, and the parcel in which a purpose travels to them."""
+
+import ast
+import hashlib
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from horme.errors import HormeError
+from horme.memory.folder import PathLike
+from horme.purpose import Purpose, parse_purpose
+from horme.shell import whole
+from horme.world.extras import needing_extras
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+MAX_PARCEL_BYTES = 64 * 2**20
+
+_LOOPBACK = "127.0.0.1"
+_LOCAL_SETTINGS = {
+    "distributed.worker.multiprocessing-method": "spawn",  # JAX's threads do not survive a fork
+    "distributed.worker.daemon": False,  # a world may start processes of its own
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    # Dask opens an HTTP port in each process whatever it is told. With no routes, they serve nothing.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    # Dask's value makes malloc map and unmap every large array.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+}
+
+
+@contextmanager
+def connect(
+    workers: int | None = None,
+    scheduler: str | None = None,
+    *,
+    tls_ca_file: PathLike | None = None,
+    tls_cert: PathLike | None = None,
+    tls_key: PathLike | None = None,
+) -> Iterator["Client"]:
+    """A client of `workers` new processes on this machine, by default one for each core, or of a scheduler.
+
+    Local workers have one thread each, listen on loopback only, and end with the block. A cluster that was
+    joined runs on. TLS files that are not given come from Dask's own configuration.
+    """
+    with needing_extras():
+        import distributed
+    given = {"tls_ca_file": tls_ca_file, "tls_client_cert": tls_cert, "tls_client_key": tls_key}
+    files = {key: os.fspath(path) for key, path in given.items() if path is not None}
+    if scheduler is not None and workers is not None:
+        raise HormeError(
+            "A scheduler has its own workers. Give a scheduler or a number of workers, not both."
+        )
+    if scheduler is None and files:
+        raise HormeError("TLS files are for joining a cluster. Give its scheduler too, or leave them out.")
+    with ExitStack() as stack:
+        if scheduler is None:
+            cluster = stack.enter_context(
+                _local(cores() if workers is None else whole("workers", workers, 1))
+            )
+            client = distributed.Client(cluster, set_as_default=False)
+        else:
+            client = _join(scheduler, files)
+        stack.callback(client.close)
+        yield client
+
+
+def cores() -> int:
+    """How many this process may use, within its container's quota."""
+    with needing_extras():
+        from dask.system import CPU_COUNT
+    return CPU_COUNT
+
+
+@contextmanager
+def _local(workers: int) -> Iterator[Any]:
+    import dask
+    import distributed
+
+    with needing_extras():
+        import cryptography  # noqa: F401
+    with dask.config.set(_LOCAL_SETTINGS), ExitStack() as stack:
+        # Dask sets its workers' variables in this process too.
+        for name in {*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"} - {
+            *os.environ
+        }:
+            stack.callback(os.environ.pop, name, None)
+        try:
+            cluster = distributed.LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                processes=True,
+                host=_LOOPBACK,  # with any other, Dask looks up a route to the internet
+                # Workers run whatever they are sent, and every user of this machine can reach loopback.
+                security=distributed.Security.temporary(),
+                dashboard_address=f"{_LOOPBACK}:0",
+                worker_dashboard_address=None,
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.ERROR,
+            )
+        except RuntimeError as error:
+            raise HormeError(
+                f"The workers did not start: {error} Each imports the main script anew, so a script must "
+                'start them under `if __name__ == "__main__":`.'
+            ) from error
+        yield stack.enter_context(cluster)
+
+
+def _join(scheduler: str, files: Mapping[str, str]) -> "Client":
+    import distributed
+
+    for path in files.values():
+        if not Path(path).is_file():
+            raise HormeError(f"There is no TLS file {path}. Check the path.")
+    try:
+        # Files make encryption a must, so that a slip in the address cannot send anything in the clear.
+        security = distributed.Security(require_encryption=bool(files) or None, **files)
+        scheme = "" if "://" in scheduler else "tls://" if security.require_encryption else "tcp://"
+        return distributed.Client(scheme + scheduler, security=security, set_as_default=False)
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        raise HormeError(
+            f"Cannot join the scheduler at {scheduler}: {str(error).rstrip('.')}. Check that it runs at that "
+            "address. For TLS, write tls://HOST:PORT and give the CA file, a certificate and its key."
+        ) from error
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A purpose with its own files, for a process that may not see this disk. `pack` makes one."""
+
+    text: str
+    name: str
+    folder: str  # where it was packed
+    files: Mapping[str, bytes]  # by their paths from there
+
+    @property
+    def digest(self) -> str:
+        """The same for the same text and files, wherever they lie."""
+        parts = [self.text.encode()]
+        for name, content in sorted(self.files.items()):
+            parts += [os.fsencode(name), content]
+        return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
+
+    @contextmanager
+    def opened(self) -> Iterator[Purpose]:
+        """The purpose, with its files on this machine's disk until the block ends.
+
+        The originals serve if they are here and unchanged, so that a world also finds what lies beside them.
+        Afterwards its modules are forgotten, since the next parcel may have others of the same names.
+        """
+        with ExitStack() as stack:
+            folder = Path(self.folder)
+            if not all(_holds(folder / name, content) for name, content in self.files.items()):
+                folder = self._unpack(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="horme-"))))
+            stack.enter_context(_forgetting({(folder / name).resolve() for name in self.files}))
+            yield parse_purpose(self.text, name=self.name, folder=folder)
+
+    def _unpack(self, root: Path) -> Path:
+        # Deep enough that `../world.py` stays inside.
+        folder = root.joinpath(*["_"] * max(name.split("/").count("..") for name in self.files))
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in self.files.items():
+            if not Path(name).is_absolute():  # the purpose names that very place, which is not ours to fill
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(content)
+        return folder
+
+
+def pack(purpose: Purpose, carry: Iterable[PathLike] = ()) -> Parcel:
+    """The purpose, each `file.py` that it names, and the modules beside those that they import. None is run.
+
+    `carry` adds files and folders that a world reads, such as a robot's meshes.
+    """
+    folder, files, size = purpose.folder, dict[str, bytes](), 0
+    waiting = [(path, path.parent) for path in _named(purpose)]
+    for extra in map(Path, carry):
+        if not extra.exists():
+            raise HormeError(f"There is no {extra} to carry. Check the path.")
+        inside = (path for path in extra.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+        found = [Path(os.path.relpath(path, folder)) for path in (inside if extra.is_dir() else [extra])]
+        waiting += [(path, path.parent) for path in found]
+    seen = set()
+    while waiting:
+        path, top = entry = waiting.pop()
+        if entry in seen or not (folder / path).is_file():  # a missing world is reported when it is opened
+            continue
+        seen.add(entry)
+        if (name := path.as_posix()) not in files:
+            if (size := size + (folder / path).stat().st_size) > MAX_PARCEL_BYTES:
+                raise HormeError(
+                    f"With {path}, the files of {purpose.name} exceed {MAX_PARCEL_BYTES >> 20} MB. "
+                    "Install large files on the workers, and carry fewer."
+                )
+            try:
+                files[name] = (folder / path).read_bytes()
+            except OSError as error:
+                raise HormeError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+        if path.suffix == ".py":
+            waiting += [(module, top) for module in _imported(files[name], path, top)]
+    return Parcel(purpose.text, purpose.name, str(folder), files)
+
+
+def _named(purpose: Purpose) -> Iterator[Path]:
+    for spec in map(purpose.world, (None, *purpose.domains)):
+        for entry in (spec.env or "", *spec.wrappers, spec.vision.detector if spec.vision else ""):
+            if (source := entry.rpartition(":")[0]).endswith(".py"):
+                yield Path(source)
+
+
+def _imported(code: bytes, path: Path, top: Path) -> Iterator[Path]:
+    """Every file below `top` that an import in `code` could mean."""
+    nodes = []
+    with suppress(SyntaxError, ValueError):  # reported, with its line, when the world is opened
+        nodes = list(ast.walk(ast.parse(code)))
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            start, names = top, [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.level <= len(path.parents):
+            start = path.parents[node.level - 1] if node.level else top
+            names = [f"{node.module or ''}.{alias.name}" for alias in node.names]
+        else:
+            continue
+        for name in names:
+            place = start
+            for part in filter(None, name.split(".")):
+                yield from (place / f"{part}.py", place / part / "__init__.py")
+                place /= part
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    with suppress(OSError):
+        return path.read_bytes() == content
+    return False
+
+
+@contextmanager
+def _forgetting(files: set[Path]) -> Iterator[None]:
+    """Undo the imports of these files that the block makes."""
+    modules, search = set(sys.modules), set(sys.path)
+    try:
+        yield
+    finally:
+        folders = {str(parent) for file in files for parent in file.parents}
+        own = {*map(str, files), *folders}
+        # Inner modules first, as working out a folder's path needs its parent.
+        for name in sorted(set(sys.modules) - modules, reverse=True):
+            about = getattr(sys.modules[name], "__dict__", {})
+            # A folder with no __init__.py is a module too, and has only a path.
+            places = [about["__file__"]] if about.get("__file__") else list(about.get("__path__", ()))
+            if any(os.path.realpath(place) in own for place in places):
+                del sys.modules[name]
+        sys.path[:] = [entry for entry in sys.path if entry in search or entry not in folders]
