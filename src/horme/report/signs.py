@@ -100,7 +100,9 @@ def _sign(trial: Trial, agent: int, referent: int) -> Image.Image:
 def _label(feature: int) -> Image.Image:
     """A letter stands for each name, which the built-in font might be unable to write."""
     tile = Image.new("RGB", (TILE, TILE), GREY)
-    ImageDraw.Draw(tile).text((TILE / 2,) * 2, ascii_uppercase[feature], "black", anchor="mm", font_size=TILE / 3)
+    ImageDraw.Draw(tile).text(
+        (TILE / 2,) * 2, ascii_uppercase[feature], "black", anchor="mm", font_size=TILE / 3
+    )
     return tile
 
 

@@ -19,7 +19,9 @@ class Envoy:
 
     def __init__(self, robot: Robot, signer: Signer) -> None:
         if not isinstance(robot, Robot) or not isinstance(signer, Signer):
-            raise HormeError("An envoy is a robot with a signer. Give a Robot, and one of a game's `signers`.")
+            raise HormeError(
+                "An envoy is a robot with a signer. Give a Robot, and one of a game's `signers`."
+            )
         self.robot, self.signer = robot, signer
         self._desires = {name: robot.scope.goal(name) for name in signer.referents.names}
         if avoided := [name for name, desire in self._desires.items() if desire.role == "avoid"]:

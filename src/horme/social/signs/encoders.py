@@ -21,7 +21,7 @@ MEANING = 32  # numbers
 CHANNELS = 8, 16, 32
 PADDING = 1, 1, 0
 STRIDE = 2 ** len(CHANNELS)
-KERNEL = 3
+KERNEL = 4
 WINDOW = 32  # pixels; it holds a cell of 28 wherever the stride falls
 
 
@@ -67,7 +67,9 @@ def trim(encoder: Encoder, views: Array) -> Array:
     corners = np.minimum(inked.argmax(-1) // STRIDE * STRIDE, side - WINDOW)
     if (inked & (np.arange(side) >= corners[..., None] + WINDOW)).any():
         return views
-    return np.stack([view[i : i + WINDOW, j : j + WINDOW] for view, (i, j) in zip(views, corners, strict=True)])
+    return np.stack(
+        [view[i : i + WINDOW, j : j + WINDOW] for view, (i, j) in zip(views, corners, strict=True)]
+    )
 
 
 def _filters(rng: np.random.Generator, channels: int, k: int) -> list[Array]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple, Self, TypedDict
 
 import jax
@@ -17,8 +18,8 @@ from horme.shell import Budget, afterwards, every, held_signals, whole
 from horme.social.signs import geometry
 from horme.social.signs.referents import Referents
 from horme.social.signs.settings import FAST, Search, Settings
-from horme.social.signs.signer import Signer
-from horme.social.signs.sketching import stroke
+from horme.social.signs.signer import KEPT, Signer
+from horme.social.signs.sketching import COMMAND, stroke
 
 KIND = "signs"
 
@@ -76,9 +77,10 @@ class Game:
         self.referents, self.seed, self.settings = referents, whole("seed", seed), settings
         self.shared, self.fixed = bool(shared), bool(fixed)
         stances = [[self.seed, Stream.STANCE, 0 if shared else i] if fixed else None for i in range(2)]
-        self.signers = [Signer(referents, settings, self._rng(Stream.SIGNER, i), stances[i]) for i in range(2)]
+        self.signers = [
+            Signer(referents, settings, self._rng(Stream.SIGNER, i), stances[i]) for i in range(2)
+        ]
         self.history: list[float] = []  # each round's success
-        self._spoken = np.zeros((2, 2))  # each agent's summed success as speaker, and its number of rounds
 
     def learn(
         self,
@@ -117,35 +119,32 @@ class Game:
     def _practise(self) -> None:
         rng = self._rng(Stream.ROUND, len(self.history))
         role = int(rng.integers(2))
-        _, drawings, understood = self._play(rng, role, self.referents.singles, self.settings.training)
-        total, count = self._spoken[role]
-        rate = self.settings.rate * max(1 - self.settings.anneal * len(self.history) / self.planned, 0.02)
-        self.signers[role].learn(rng, drawings, understood - self.settings.base * total / max(count, 1), rate)
-        self.signers[1 - role].learn(rng, drawings, np.ones(len(drawings)), rate)
-        self._spoken[role] += understood.mean(), 1
+        _, drawings, understood = self._play(rng, role, self.referents.singles, Signer.rehearse)
+        self.signers[role].learn(rng, drawings, understood)
+        self.signers[1 - role].learn(rng, drawings)
         self.history.append(float(understood.mean()))
 
     def _play(
-        self, rng: np.random.Generator, role: int, context: Array, search: Search, discriminative: bool = False
+        self, rng: np.random.Generator, role: int, context: Array, speak: Callable[..., tuple[Array, Array]]
     ) -> tuple[Array, Array, Array]:
         """The speaker draws each referent. Returns the commands, the drawings, and which were understood."""
         speaker, listener = self.signers[role], self.signers[1 - role]
         views = speaker.look(rng, context)
-        commands, drawings = speaker.speak(rng, speaker.perceive(views), search, discriminative)
-        picks = listener.listen(listener.perceive(views if self.shared else listener.look(rng, context)), drawings)
+        commands, drawings = speak(speaker, rng, speaker.perceive(views))
+        if not self.shared:
+            views = listener.look(rng, context)
+        picks = listener.listen(listener.perceive(views), drawings)
         return commands, drawings, picks == np.arange(len(context))
 
     def trial(self, rounds: int = 100, *, pairs: bool = True, discriminative: bool = False) -> Trial:
         """So many rounds for each speaker, with all pairs or all single features as the context."""
-        rng, rounds = self._rng(Stream.EVALUATION, int(pairs)), whole("rounds", rounds, 1)
+        rng, rounds = self._rng(Stream.EVALUATION, bool(pairs)), whole("rounds", rounds, 1)
         context = self.referents.pairs if pairs else self.referents.singles
-        understood, strokes = np.zeros((2, len(context), rounds), bool), []
+        speak, shape = partial(Signer.speak, discriminative=bool(discriminative)), (2, len(context), rounds)
+        understood, commands = np.zeros(shape, bool), np.zeros((*shape, COMMAND))
         for role, turn in np.ndindex(2, rounds):
-            commands, _, understood[role, :, turn] = self._play(
-                rng, role, context, self.settings.speaking, discriminative
-            )
-            strokes.append(stroke(commands))
-        return Trial(understood, np.reshape(strokes, (2, rounds, *strokes[0].shape)).swapaxes(1, 2))
+            commands[role, :, turn], _, understood[role, :, turn] = self._play(rng, role, context, speak)
+        return Trial(understood, stroke(commands))
 
     def evaluate(self, rounds: int = 100, *, pairs: bool = True, discriminative: bool = False) -> float:
         """The share of a `trial`'s drawings that are understood. The agents do not change."""
@@ -154,11 +153,15 @@ class Game:
     def measure(self, rounds: int = 100, *, discriminative: bool = False) -> Measures:
         """Success, the three coherences and the topographic scores. The agents do not change."""
         rounds = whole("rounds", rounds, 2)
-        return self.judge(*(self.trial(rounds, pairs=p, discriminative=discriminative) for p in (False, True)))
+        return self.judge(
+            *(self.trial(rounds, pairs=p, discriminative=discriminative) for p in (False, True))
+        )
 
     def judge(self, singles: Trial, pairs: Trial) -> Measures:
         """The measures of two trials."""
-        scores = [geometry.topography(singles.strokes[i], pairs.strokes[i], self.referents.pairs) for i in (0, 1)]
+        scores = [
+            geometry.topography(singles.strokes[i], pairs.strokes[i], self.referents.pairs) for i in (0, 1)
+        ]
         return Measures(
             singles=float(singles.understood.mean()),
             pairs=float(pairs.understood.mean()),
@@ -172,9 +175,10 @@ class Game:
             "referents": vars(self.referents),
             "settings": asdict(self.settings),
             "options": {"seed": self.seed, "shared": self.shared, "fixed": self.fixed},
-            "signers": jax.device_get([[signer.nets, signer.moments] for signer in self.signers]),
+            "signers": jax.device_get(
+                [{name: getattr(signer, name) for name in KEPT} for signer in self.signers]
+            ),
             "history": np.array(self.history),
-            "spoken": self._spoken,
         }
         keeping.keep(path, KIND, tree)
 
@@ -188,8 +192,10 @@ def load(path: PathLike) -> Game:
         raise HormeError(f"{path} holds no game. Save one there with `Game.save`.")
     tree, _ = keeping.fetch(path, KIND)
     searches = {name: Search(**tree["settings"][name]) for name in ("training", "speaking")}
-    game = Game(Referents(**tree["referents"]), settings=Settings(**tree["settings"] | searches), **tree["options"])
-    for signer, (nets, moments) in zip(game.signers, tree["signers"], strict=True):
-        signer.nets, signer.moments = nets, moments
-    game.history, game._spoken = tree["history"].tolist(), tree["spoken"].copy()
+    game = Game(
+        Referents(**tree["referents"]), settings=Settings(**tree["settings"] | searches), **tree["options"]
+    )
+    for signer, kept in zip(game.signers, tree["signers"], strict=True):
+        vars(signer).update(kept)
+    game.history = tree["history"].tolist()
     return game

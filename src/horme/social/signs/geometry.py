@@ -51,4 +51,6 @@ def topography(singles: Array, doubles: Array, pairs: Array) -> Array:
 def _mean_distances(these: Array, those: Array) -> Array:
     """From the strokes for each of these referents to those for each of those."""
     flat = those.reshape(-1, *those.shape[2:])
-    return np.array([hausdorff(signs, flat).reshape(len(signs), len(those), -1).mean((0, 2)) for signs in these])
+    return np.array(
+        [hausdorff(signs, flat).reshape(len(signs), len(those), -1).mean((0, 2)) for signs in these]
+    )

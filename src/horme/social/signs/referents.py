@@ -45,7 +45,9 @@ class Referents:
     def shape(self) -> tuple[int, ...]:
         """Of one view."""
         size = self.examples.shape[-1]
-        return {"one-hot": (size,), "vectors": (2, size), "pictures": (GRID * CELL, GRID * CELL, size)}[self.kind]
+        return {"one-hot": (size,), "vectors": (2, size), "pictures": (GRID * CELL, GRID * CELL, size)}[
+            self.kind
+        ]
 
     @property
     def varies(self) -> bool:
@@ -58,7 +60,9 @@ class Referents:
             if name not in self.names:
                 raise HormeError(f"There is no feature {name!r}. {nearest(str(name), self.names)}")
         if not 1 <= len(set(names)) <= 2:
-            raise HormeError(f"A sign stands for one or two features, not {len(set(names))}. Name one or two.")
+            raise HormeError(
+                f"A sign stands for one or two features, not {len(set(names))}. Name one or two."
+            )
         return tuple(sorted({self.names.index(name) for name in names}))
 
     def named(self, referent: Iterable[int]) -> tuple[str, ...]:
@@ -120,7 +124,9 @@ def pictures(examples: Mapping[str, ArrayLike]) -> Referents:
     low, high = min(s.min() for s in stacks.values()), max(s.max() for s in stacks.values())
 
     def tile(image: Array) -> Array:
-        planes = (PAPER + (image - low) * (255 - PAPER) / (high - low or 1)).astype(np.float32).transpose(2, 0, 1)
+        planes = (
+            (PAPER + (image - low) * (255 - PAPER) / (high - low or 1)).astype(np.float32).transpose(2, 0, 1)
+        )
         small = [Image.fromarray(plane).resize((CELL, CELL), Image.Resampling.BILINEAR) for plane in planes]
         return np.stack(small, -1).round().astype(np.uint8)
 
@@ -163,4 +169,6 @@ def _check_shapes(examples: dict[str, Array], fits: Any, wanted: str) -> None:
     size = next(iter(examples.values())).shape[-1:]
     for name, array in examples.items():
         if not fits(array) or array.shape[-1:] != size:
-            raise HormeError(f"The examples of {name!r} have shape {array.shape}. Give {wanted}, alike for all.")
+            raise HormeError(
+                f"The examples of {name!r} have shape {array.shape}. Give {wanted}, alike for all."
+            )

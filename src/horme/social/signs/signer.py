@@ -13,6 +13,7 @@ from horme.social.signs.referents import Referents
 from horme.social.signs.settings import Search, Settings
 from horme.social.signs.sketching import COMMAND, SIDE
 
+KEPT = "nets", "moments", "habits", "record"  # what a signer learns
 RECALLED = 16  # perspectives that are averaged when a referent is named, not shown
 
 
@@ -26,6 +27,8 @@ class Signer:
         pooled = {"one-hot": False, "vectors": True, "pictures": settings.pooled}[referents.kind]
         self.nets = energy.new_nets(rng, (new_pooled if pooled else new_placed)(rng, referents.shape))
         self.moments = energy.new_moments(self.nets)
+        self.habits = rng.random((len(referents.names), COMMAND), np.float32)  # where searches ended
+        self.record = [0.0, 0.0]  # its summed success as speaker, and the number of those rounds
 
     def draw(self, *names: str, discriminative: bool = False) -> Array:
         """The sign for one feature or two: [52, 52], from 0 (blank) to 1.
@@ -35,7 +38,7 @@ class Signer:
         referent = self.referents.find(names)
         rivals = self.referents.singles if len(referent) == 1 else self.referents.pairs
         context = rivals if discriminative else np.array([referent])
-        _, drawings = self.speak(self._rng, self._recall(context), self.settings.speaking, discriminative)
+        _, drawings = self.speak(self._rng, self._recall(context), discriminative)
         return drawings[context.tolist().index(list(referent))]
 
     def read(self, drawing: ArrayLike) -> tuple[str, ...]:
@@ -53,26 +56,47 @@ class Signer:
     def perceive(self, views: Array) -> Any:
         return energy.perceive(self.nets["referent"], trim(self.nets["referent"], views))
 
-    def speak(
-        self, rng: np.random.Generator, meanings: Any, search: Search, discriminative: bool
-    ) -> tuple[Array, Array]:
+    def speak(self, rng: np.random.Generator, meanings: Any, discriminative: bool) -> tuple[Array, Array]:
         """A command and its drawing for each meaning."""
-        starts = rng.random((search.candidates, len(meanings), COMMAND), np.float32)
-        return energy.draw(self.nets, meanings, starts, search, discriminative)
+        search = self.settings.speaking
+        return energy.draw(self.nets, meanings, _starts(rng, search, len(meanings)), search, discriminative)
+
+    def rehearse(self, rng: np.random.Generator, meanings: Any) -> tuple[Array, Array]:
+        """As `speak`, in training. The energy changes slowly, so short searches add up to a long one."""
+        settings = self.settings
+        starts = _starts(rng, settings.training, len(meanings))
+        resumed = rng.random(len(meanings)) >= settings.fresh
+        starts[0, resumed] = self.habits[resumed]
+        commands, drawings = energy.draw(
+            self.nets, meanings, starts, settings.training, settings.discriminative
+        )
+        self.habits = np.where(resumed[:, None], commands, self.habits)
+        return commands, drawings
 
     def listen(self, meanings: Any, drawings: Array) -> Array:
         """For each drawing, the place of the meaning that fits it best."""
         return np.asarray(energy.read(self.nets, meanings, drawings))
 
-    def learn(self, rng: np.random.Generator, drawings: Array, weights: Array, rate: float) -> None:
-        """Tie each feature to its drawing or, with a negative weight, part them."""
-        times = self.settings.perspectives if self.referents.varies and not self._stance else 1
+    def learn(self, rng: np.random.Generator, drawings: Array, understood: Array | None = None) -> None:
+        """Tie each feature to its drawing. The speaker weighs each by whether it was `understood`."""
+        settings, weights = self.settings, np.ones(len(drawings))
+        if understood is not None:
+            total, count = self.record
+            weights = understood - settings.baseline * total / max(count, 1)
+            self.record = [total + float(understood.mean()), count + 1]
+        times = settings.perspectives if self.referents.varies and not self._stance else 1
         views = trim(self.nets["referent"], self.look(rng, np.tile(self.referents.singles, (times, 1))))
-        self.nets, self.moments = energy.learn(self.nets, self.moments, views, drawings, weights, rate, self.settings.decay, self.settings.heat)
+        self.nets, self.moments = energy.learn(
+            self.nets, self.moments, views, drawings, weights, settings.rate, settings.referent_rate
+        )
 
     def _recall(self, context: Array) -> Array:
         total = np.sum([self.perceive(self.look(self._rng, context)) for _ in range(RECALLED)], 0)
         return total / np.linalg.norm(total, axis=-1, keepdims=True)
+
+
+def _starts(rng: np.random.Generator, search: Search, count: int) -> Array:
+    return rng.random((search.candidates, count, COMMAND), np.float32)
 
 
 def _checked(drawing: ArrayLike) -> Array:
