@@ -1,4 +1,4 @@
-"""The mathematics of CURVES: an energy between referents and drawings, climbed to draw and fitted to learn."""
+"""CURVES in numbers: an energy between referents and drawings, climbed to draw and fitted to learn."""
 
 from typing import Any
 

@@ -90,7 +90,7 @@ class Game:
         out: PathLike | None = None,
         progress: Callable[["Game"], object] | None = None,
     ) -> Self:
-        """Play on single features for `rounds` or `minutes` more or, given neither, up to the settings' rounds.
+        """Play on single features for `rounds` or `minutes` more or, given neither, until `planned`.
 
         With `out`, the game is saved there every 30 seconds and at the end, also on Ctrl-C or an error.
         `progress` is called with the game a few times a second.

@@ -36,13 +36,13 @@ class Search:
 @dataclass(frozen=True)
 class Settings:
     rounds: int = 1500
-    varied_rounds: int = 6000  # where a referent can look different from one view to the next
-    rate: float = 1e-4  # for the drawing encoder and the temperature
-    referent_rate: float = 2e-3
+    varied_rounds: int = 5000  # where a referent can look different from one view to the next
+    rate: float = 1e-4
+    pooled_rate: float = 2e-3  # for a pooled encoder, in place of `rate`
     perspectives: int = 6  # on each referent, in one loss
     pooled: bool = True  # the kind of encoder for pictures
-    training: Search = Search(1, 8, 0.05)
-    fresh: float = 0.2  # the chance that a search in training starts anew, and not where the last one ended
+    training: Search = Search(1, 12, 0.03)
+    fresh: float = 0.1  # the chance that a search in training starts anew, and not where the last one ended
     discriminative: bool = True  # in training; it keeps features that look alike from sharing a sign
     baseline: bool = False  # whether the speaker's usual success is taken off each outcome
     speaking: Search = Search(4, 30, 0.05)  # outside training, always from random commands
@@ -58,7 +58,7 @@ PUBLISHED = Settings(
     rounds=1000,
     varied_rounds=10_000,
     rate=1e-4,
-    referent_rate=1e-4,
+    pooled_rate=1e-4,
     perspectives=32,
     pooled=False,
     training=Search(64, 100, 0.01),

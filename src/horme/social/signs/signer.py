@@ -25,6 +25,7 @@ class Signer:
     ) -> None:
         self.referents, self.settings, self._rng, self._stance = referents, settings, rng, stance
         pooled = {"one-hot": False, "vectors": True, "pictures": settings.pooled}[referents.kind]
+        self._referent_rate = settings.pooled_rate if pooled else settings.rate
         self.nets = energy.new_nets(rng, (new_pooled if pooled else new_placed)(rng, referents.shape))
         self.moments = energy.new_moments(self.nets)
         self.habits = rng.random((len(referents.names), COMMAND), np.float32)  # where searches ended
@@ -87,7 +88,7 @@ class Signer:
         times = settings.perspectives if self.referents.varies and not self._stance else 1
         views = trim(self.nets["referent"], self.look(rng, np.tile(self.referents.singles, (times, 1))))
         self.nets, self.moments = energy.learn(
-            self.nets, self.moments, views, drawings, weights, settings.rate, settings.referent_rate
+            self.nets, self.moments, views, drawings, weights, settings.rate, self._referent_rate
         )
 
     def _recall(self, context: Array) -> Array:
@@ -109,4 +110,6 @@ def _checked(drawing: ArrayLike) -> Array:
         raise HormeError(f"The drawing has shape {pixels.shape}. {remedy}")
     if not 0 <= pixels.min() <= pixels.max() <= 1:
         raise HormeError(f"The drawing runs from {pixels.min():g} to {pixels.max():g}. {remedy}")
+    if not pixels.any():
+        raise HormeError("The drawing is blank. Give one that a signer drew.")
     return pixels
