@@ -30,7 +30,7 @@ def play(game, options):
     learning, measures = time.process_time(), game.measure()
     return {
         "success": measures["pairs"],
-        "discriminative": game.evaluate(discriminative=True),
+        **({"discriminative": game.evaluate(discriminative=True)} if options.both else {}),
         "singles": measures["singles"],
         "coherence": {name: round(value, 2) for name, value in measures["coherence"].items()},
         "topography": [round(pick(measures["topography"]), 2) for pick in (min, np.mean, max)],
@@ -43,6 +43,8 @@ def errands(game, options):
     game.learn(out=options.out)
     robots = [horme.Robot(purpose, seed=options.seed).learn(3000) for purpose in (TAXI, HOUSE)]
     envoys = [signs.Envoy(*both) for both in zip(robots, game.signers, strict=True)]
+    for seed, robot in enumerate(robots, options.seed):
+        robot.world.env.reset(seed=seed)
     done = [
         errand(asker, helper, goals) for asker, helper in (envoys, envoys[::-1]) for goals in REQUESTS * 10
     ]
@@ -65,6 +67,7 @@ def main():
     parser.add_argument("--referents", choices=["one-hot", "shared", "unshared", "goals"], default="one-hot")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--fixed", action="store_true", help="one perspective for the whole game")
+    parser.add_argument("--both", action="store_true", help="test discriminative generation too")
     parser.add_argument("--published", action="store_true", help="the paper's settings, which take hours")
     parser.add_argument("--out", help="a folder for the game, which `horme report` can draw")
     options = parser.parse_args()

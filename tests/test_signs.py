@@ -14,7 +14,7 @@ from horme.social.signs.signer import Signer
 from horme.social.signs.sketching import render, stroke
 
 # Each new shape costs a compilation, so all games have three features, and with them three pairs.
-QUICK = signs.Settings(rounds=200, varied_rounds=200, rate=3e-4, speaking=signs.Search(1, 30, 0.05))
+QUICK = signs.Settings(rounds=400, varied_rounds=200, rate=2e-4, speaking=signs.Search(3, 30, 0.05))
 GOALS = ["north", "west", "east"]
 
 
@@ -35,7 +35,8 @@ def test_signs_for_single_features_carry_over_to_pairs(game):
     measures = game.measure(8)
     assert measures["singles"] > 0.9
     assert measures["pairs"] > 0.8
-    assert measures["coherence"]["agents"] < measures["coherence"]["referents"]
+    coherence = measures["coherence"]
+    assert max(coherence["agents"], coherence["perspectives"]) < 0.7 * coherence["referents"]
     assert game.evaluate(8, discriminative=True) > 0.8
 
 
@@ -109,6 +110,8 @@ def test_the_report_shows_the_lexicon_and_keeps_names_as_text(tmp_path, monkeypa
 def test_robots_in_different_worlds_ask_each_other_for_goals(game):
     robots = [horme.Robot(purpose).learn(1000) for purpose in (curves.TAXI, curves.HOUSE)]
     taxi, house = (signs.Envoy(*both) for both in zip(robots, game.signers, strict=True))
+    for robot in robots:
+        robot.world.env.reset(seed=0)
     for goals in (["west"], ["north", "east"]):
         assert curves.errand(taxi, house, goals)
         assert curves.errand(house, taxi, goals)

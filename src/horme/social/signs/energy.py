@@ -55,6 +55,12 @@ def read(nets: Nets, meanings: Any, drawings: Any) -> Any:
 
 
 @jax.jit
+def aptest(nets: Nets, meanings: Any, commands: Any) -> Any:
+    """For each meaning, the one of these commands whose drawing has the highest energy."""
+    return commands[_energies(nets, meanings, render(stroke(commands))).argmax(1)]
+
+
+@jax.jit
 def learn(
     nets: Nets, moments: Moments, views: Any, drawings: Any, weights: Any, rate: float, referent_rate: float
 ) -> tuple[Nets, Moments]:

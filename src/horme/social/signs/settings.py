@@ -45,7 +45,7 @@ class Settings:
     fresh: float = 0.1  # the chance that a search in training starts anew, and not where the last one ended
     discriminative: bool = True  # in training; it keeps features that look alike from sharing a sign
     baseline: bool = False  # whether the speaker's usual success is taken off each outcome
-    speaking: Search = Search(4, 50, 0.04)  # outside training, always from random commands
+    speaking: Search = Search(4, 50, 0.04)  # outside training
 
     def __post_init__(self) -> None:
         _check(self)

@@ -58,9 +58,12 @@ class Signer:
         return energy.perceive(self.nets["referent"], trim(self.nets["referent"], views))
 
     def speak(self, rng: np.random.Generator, meanings: Any, discriminative: bool) -> tuple[Array, Array]:
-        """A command and its drawing for each meaning."""
+        """A command and its drawing for each meaning. One candidate starts from a habit, if any."""
         search = self.settings.speaking
-        return energy.draw(self.nets, meanings, _starts(rng, search, len(meanings)), search, discriminative)
+        starts = _starts(rng, search, len(meanings))
+        if self.settings.fresh < 1:
+            starts[0] = energy.aptest(self.nets, meanings, self.habits)
+        return energy.draw(self.nets, meanings, starts, search, discriminative)
 
     def rehearse(self, rng: np.random.Generator, meanings: Any) -> tuple[Array, Array]:
         """As `speak`, in training. The energy changes slowly, so short searches add up to a long one."""
