@@ -50,8 +50,7 @@ class Bouts:
 
     def _stretch(self) -> Moves:
         """Babble, which finds out how far the hand can reach."""
-        probes = self._mind.probes
-        probes[curriculum.BODY] = [*probes.get(curriculum.BODY, [])[-200:], 0]
+        self._situation.repertoire.note_probe(curriculum.BODY, False)
         yield from self.exercise.babble(30)
 
     def _experiment(self, only_new: bool) -> Moves:

@@ -13,11 +13,12 @@ from horme.motivation.imagination import Imagined
 from horme.motivation.repertoire import DOUBT, Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Own
-from horme.skills.effects import Effect
+from horme.skills.effects import SLIDES, Effect
 
 BODY = "body"  # its key among the probes
 IDLE = 0.01  # the interest that is left when no drive has any
 KEEN = 3.0  # the relevance of a thing that the purpose needs moved, and that nothing has moved yet
+MARK = 0.3  # that of one which has never stirred, when the same desire mentions another that has
 NEWS = 0.1  # that of a mission for which nothing has been moved yet
 FANCY = 0.2  # that of an imagined one
 
@@ -117,6 +118,7 @@ class Relevance:
         self._is_free = not desires
         self._need: dict[int, float] = defaultdict(float)  # for each thing and switch that a desire mentions
         self._unready: set[str] = set()
+        self._marks: set[int] = set()
         self._stuck = 0.0  # how far the robot should look beyond what the purpose mentions
         for desire in (
             [*desires, *aims.imagined(repertoire)]
@@ -139,6 +141,8 @@ class Relevance:
             return 1
         repertoire = self._repertoire
         keenness = 0.02 if repertoire.effect("hold", anchor) else 1 if repertoire.handle(anchor) else KEEN
+        if anchor in self._marks and len(self._mind.probes.get(str(anchor), [])) >= 2:
+            keenness = min(keenness, MARK)
         return max(self._need[anchor] * keenness, self._stuck)
 
     def of_effect(self, effect: Effect) -> float:
@@ -149,7 +153,7 @@ class Relevance:
                 self._need[other.anchor] for other in self._mind.effects if effect.column in other.needs
             ]
             return max(self._need[effect.column], self._stuck, *served)
-        is_spare = effect.kind == "push" and self._repertoire.effect("hold", effect.anchor)
+        is_spare = effect.kind in SLIDES and self._repertoire.effect("hold", effect.anchor)
         return 0 if is_spare else self._need[effect.anchor]
 
     def _weigh(self, desire: Desire) -> None:
@@ -176,6 +180,9 @@ class Relevance:
             )
         if isinstance(desire, Imagined) or (not things and not switches):
             return
+        still = {anchor for anchor in things if not mind.body.changes[repertoire.things[anchor]].any()}
+        if len(still) < len(things):
+            self._marks |= {anchor for anchor in still if not repertoire.handle(anchor)}
         is_unmoved = not any(map(repertoire.handle, things)) and not any(map(repertoire.setters, switches))
         tried = min((len(mind.probes.get(str(anchor), [])) for anchor in things), default=DOUBT)
         if is_unmoved and record.competence < 0.3:

@@ -1,4 +1,4 @@
-"""The quick ways to set a part: carry or push a thing, work a switch, or take the hand somewhere."""
+"""The quick ways to set a part: carry, push or drag a thing, work a switch, or take the hand somewhere."""
 
 from collections.abc import Callable
 
@@ -83,7 +83,8 @@ class Handling:
         return repertoire.handle(part.number) if part.kind == "thing" else None
 
     def _run(self, anew: bool) -> Actions:
-        limb, ways = self._limb, {"hold": self._carry, "push": self._push, "switch": self._switch}
+        limb = self._limb
+        ways = {"hold": self._carry, "push": self._push, "drag": self._drag, "switch": self._switch}
         if anew:
             yield from limb.release()
         while True:
@@ -97,16 +98,9 @@ class Handling:
 
     def _carry(self, effect: Effect) -> Actions:
         limb, anchor = self._limb, self._part.number
-        yield from self._wait(anchor)
         if not limb.holds(anchor):
-            # What has just failed is not tried in the very same way.
-            manoeuvre = varied(
-                effect.manoeuvre, self._situation.rng, min(self._grabs, 2) * limb.workspace.size / 10
-            )
-            self._grabs += 1
-            yield from prepare(self._situation, effect)
-            yield from limb.approach(anchor, manoeuvre)
-            yield from limb.engage(anchor, manoeuvre)
+            yield from self._wait()
+            yield from self._grab(effect)
         if (yield from limb.carry(anchor, lambda: self._goal)):
             goal, self.arrived = self._goal, True
             while limb.holds(anchor) and norm(self._goal - goal) < limb.workspace.size:
@@ -114,9 +108,26 @@ class Handling:
 
     def _push(self, effect: Effect) -> Actions:
         anchor = self._part.number
-        yield from self._wait(anchor)
+        yield from self._wait()
         yield from prepare(self._situation, effect)
         yield from self._limb.push(effect, anchor, lambda: self._goal, PLACED * self.tolerance)
+
+    def _drag(self, effect: Effect) -> Actions:
+        limb, anchor = self._limb, self._part.number
+        yield from self._wait()
+        yield from self._grab(effect)
+        yield from limb.drag(effect.manoeuvre, anchor, lambda: self._goal, PLACED * self.tolerance)
+
+    def _grab(self, effect: Effect) -> Actions:
+        limb, anchor = self._limb, self._part.number
+        # What has just failed is not tried in the very same way.
+        manoeuvre = varied(
+            effect.manoeuvre, self._situation.rng, min(self._grabs, 2) * limb.workspace.size / 10
+        )
+        self._grabs += 1
+        yield from prepare(self._situation, effect)
+        yield from limb.approach(anchor, manoeuvre)
+        yield from limb.engage(anchor, manoeuvre)
 
     def _switch(self, effect: Effect) -> Actions:
         if not is_set(self._situation, effect):
@@ -132,10 +143,10 @@ class Handling:
         while True:
             yield self._limb.towards(self._goal)
 
-    def _wait(self, anchor: int) -> Actions:
+    def _wait(self) -> Actions:
         """Leave a thing alone while it lies where it is wanted."""
         limb, here = self._limb, self._limb.here
-        while not limb.holds(anchor) and self._is_content():
+        while self._is_content():
             self.arrived = True
             yield limb.towards(here)
         self.arrived = False
@@ -148,10 +159,8 @@ def varied(manoeuvre: Manoeuvre, rng: np.random.Generator, spread: float) -> Man
 
 def is_set(situation: Situation, effect: Effect, row: Array | None = None) -> bool:
     """Whether a switch is as an effect would leave it."""
-    body, column = situation.mind.body, effect.column
-    assert body
-    span = max(body.high[column] - body.low[column], abs(effect.value - body.home[column]))
-    return bool(abs((situation.row if row is None else row)[column] - effect.value) < 0.3 * span)
+    assert situation.mind.body
+    return effect.sets((situation.row if row is None else row)[effect.column], situation.mind.body)
 
 
 def is_high(situation: Situation, column: int, value: float) -> bool:

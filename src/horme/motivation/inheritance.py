@@ -15,6 +15,7 @@ from horme.motivation.repertoire import Repertoire
 from horme.purpose import Scope
 from horme.skills.body import Body
 from horme.skills.control import Control
+from horme.skills.effects import SLIDES
 from horme.skills.goals import Point
 from horme.skills.workspace import Workspace
 
@@ -72,7 +73,9 @@ def _inherit_effects(
     for own, anchor in things:
         owner[own] = own.min()
         switching = [e for e in old.mind.effects if e.anchor == anchor and e.kind == "switch"]
-        for effect in filter(None, [old.effect("hold", anchor), old.effect("push", anchor), *switching]):
+        for effect in filter(
+            None, [old.effect("hold", anchor), *(old.effect(k, anchor) for k in SLIDES), *switching]
+        ):
             column = -1 if effect.column < 0 else int(heir[effect.column])
             given = {
                 str(heir[int(key)]): counts for key, counts in effect.given.items() if heir[int(key)] >= 0

@@ -22,6 +22,7 @@ from horme.motivation.repertoire import Part
 from horme.motivation.routes import is_maze
 from horme.motivation.steering import Steering
 from horme.purpose import Desire
+from horme.skills.effects import SLIDES
 from horme.skills.goals import Point
 from horme.skills.operators.sensors import action_name, number_actions
 
@@ -134,7 +135,7 @@ def _sureness(pursuit: Pursuit, part: Part) -> float:
     """The chance of one step of a chain that has had too few tests as a whole."""
     repertoire = pursuit.situation.repertoire
     effects = repertoire.setters(part.number) if part.kind == "switch" else [repertoire.handle(part.number)]
-    if part.kind != "hand" and effects[0] and effects[0].kind != "push":
+    if part.kind != "hand" and effects[0] and effects[0].kind not in SLIDES:
         recent = effects[0].results[-12:]
         return 1 - (1 - (sum(recent) + 0.5) / (len(recent) + 1)) ** 2  # there is time for a second try
     return statistics.fmean(repertoire.tests([part], quick=True) or [1 if part.kind == "hand" else 0.5])
@@ -188,7 +189,7 @@ def _words(pursuit: Pursuit) -> Iterator[str]:
             if effect and part.kind == "switch":
                 yield describe(repertoire, effect)
             else:
-                verb = "steer" if not effect else "carry" if effect.kind == "hold" else "push"
+                verb = "steer" if not effect else "carry" if effect.kind == "hold" else effect.kind
                 yield from [f"hold {repertoire.name(part.number)}"] * (verb == "carry")
                 yield f"{verb} {repertoire.name(part.number)} to {place}"
     elif steering and steering.point:

@@ -9,11 +9,12 @@ from horme.arrays import Array
 from horme.motivation.mind import Focus, Mind
 from horme.purpose import Condition, Scope
 from horme.skills.control import Control, Lent
-from horme.skills.effects import Effect, Kind
+from horme.skills.effects import SLIDES, Effect, Kind
 from horme.skills.goals import Point
 
 WINDOW = 40  # tests by which a way is judged
 MISSES = 2  # among them, that a quick way may have and still be enough
+PROBES = 201  # of each thing, whose results are kept
 DOUBT = 4  # fruitless probes of a thing, after which it is no longer taken to be like its kin
 
 
@@ -64,14 +65,16 @@ class Repertoire:
         return sorted({workspace.anchors[column] for column in originals if column in workspace.anchors})
 
     def effect(self, kind: Kind, anchor: int) -> Effect | None:
-        """What works to hold or push a thing: its own effect or, until it proves different, its kin's."""
+        """What works to move a thing in one way: its own effect or, until it proves different, its kin's."""
         known = {effect.anchor: effect for effect in self.mind.effects if effect.kind == kind}
         is_own = anchor in known or len(self.mind.probes.get(str(anchor), ())) >= DOUBT
         options = (known.get(thing) for thing in ([anchor] if is_own else self.kin(anchor)))
         return next((effect for effect in options if effect and effect.works), None)
 
     def handle(self, anchor: int) -> Effect | None:
-        return self.effect("hold", anchor) or self.effect("push", anchor)
+        """The best way to move a thing."""
+        sliding = filter(None, (self.effect(kind, anchor) for kind in SLIDES))
+        return self.effect("hold", anchor) or max(sliding, key=lambda effect: effect.promise, default=None)
 
     def setters(self, column: int) -> list[Effect]:
         """The effects that set a switch, the surest first."""
@@ -171,8 +174,12 @@ class Repertoire:
         if parts:
             self.mind.ways[way(parts, quick)] = [*self.tests(parts, quick), int(success)][-WINDOW:]
         effects = [self.handle(part.number) for part in parts if part.kind == "thing"]
-        if quick and len(effects) == 1 and effects[0] and effects[0].kind == "push":
-            effects[0].restyle(success)
+        if quick and len(effects) == 1 and effects[0] and effects[0].kind in SLIDES:
+            effects[0].styles[0][success] += 1
+            effects[0].restyle()
+
+    def note_probe(self, key: str, found: bool) -> None:
+        self.mind.probes[key] = [*self.mind.probes.get(key, []), int(found)][-PROBES:]
 
     def reconsider(self, anchor: int) -> None:
         """Forget how quick ways have done with a thing, now that it will be handled differently."""

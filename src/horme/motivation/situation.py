@@ -24,6 +24,7 @@ class Situation:
         self.step = -1
         self.row: Array = np.empty(0)
         self.previous: Array = np.empty(0)
+        self.first: Array = np.empty(0)
         self.action: Array | None = None  # the one that led here
         self.surprised = False  # by the latest step
         self.is_reoriented = False  # a review has just found another hand, so moves under way are void
@@ -68,6 +69,7 @@ class Situation:
             self.action = None
         self.step, self._was_sound = self.step + 1, sound
         self.previous, self.row = self.row if self.step else row, row
+        self.first = self.first if self.step else row
         self.avoidances.observe(row, self.previous)
         self.surprised = False
         if self.action is not None and (planner := self.planner):

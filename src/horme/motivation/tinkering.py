@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from horme.arrays import Array, norm
+from horme.arrays import Array, norm, thin
 from horme.motivation.handling import is_high, is_set, perform, prepare, varied
 from horme.motivation.situation import Situation
 from horme.skills.effects import Effect, Manoeuvre
@@ -13,6 +13,7 @@ from horme.skills.things import is_move
 
 # Lengths are in units of what counts as near.
 MOVED = 0.5
+TUG = 2.0
 FAINTEST = 1e-3  # the least change of a sensor that counts as an effect
 MOST_EFFECTS = 12  # for each thing
 
@@ -26,10 +27,10 @@ def probe(situation: Situation, anchor: int) -> Actions:
         for place in rng.permutation(len(switching))[:2]:
             if not is_set(situation, switching[place]) and rng.random() < 0.7:
                 yield from perform(situation, switching[place])
-    attempt = Attempt(situation, anchor, _invent(situation, anchor))
+    attempt = _tug(situation, anchor) or Attempt(situation, anchor, _invent(situation, anchor))
     yield from attempt.run()
     found = attempt.discover(None)
-    mind.probes[str(anchor)] = [*mind.probes.get(str(anchor), [])[-200:], int(found)]
+    situation.repertoire.note_probe(str(anchor), found)
 
 
 def repeat(situation: Situation, effect: Effect) -> Actions:
@@ -38,12 +39,15 @@ def repeat(situation: Situation, effect: Effect) -> Actions:
     size, doubt = limb.workspace.size, 1 - effect.proficiency
     manoeuvre = varied(usual, rng, 0.25 * size * doubt * rng.random())
     if effect.kind == "push":
-        manoeuvre = _shove(situation, manoeuvre.offset, usual.before)
+        has_failed = effect.results[-1:] == [0]
+        way = _known_way(situation, effect.anchor) if has_failed else None
+        manoeuvre = _shove(situation, manoeuvre.offset, usual.before, way)
     elif (up := limb.workspace.up).any() and not usual.side @ up and rng.random() < 3 / (3 + effect.tries):
         # From above there is least in the way.
         manoeuvre = Manoeuvre(up, np.zeros(len(up)), -usual.after, usual.after)
     yield from prepare(situation, effect)
-    attempt = Attempt(situation, effect.anchor, manoeuvre)
+    way = _known_way(situation, effect.anchor) if effect.kind == "drag" else None
+    attempt = Attempt(situation, effect.anchor, manoeuvre, way)
     yield from attempt.run()
     attempt.discover(effect)
     if effect.kind == "switch" and is_set(situation, effect, attempt.start):
@@ -77,18 +81,48 @@ def _invent(situation: Situation, anchor: int) -> Manoeuvre:
     return Manoeuvre(side, offset, spare, spare if rng.random() < 0.15 else -spare)
 
 
-def _shove(situation: Situation, offset: Array, spare: Array) -> Manoeuvre:
+def _tug(situation: Situation, anchor: int) -> "Attempt | None":
+    """Now and then, for a thing that nothing has moved well: take it from above and draw it sideways."""
+    mind, limb, handle = situation.mind, situation.limb, situation.repertoire.handle(anchor)
+    tries, up = len(mind.probes.get(str(anchor), [])), limb.workspace.up
+    if tries < 3 or not tries % 2 or not up.any() or (handle and handle.promise > 0.6):
+        return None
+    before, after = (limb.hand.spare(np.sign(situation.rng.normal(size=mind.actions.size))) for _ in range(2))
+    offset = situation.rng.normal(0, limb.workspace.size * situation.rng.random() ** 3, len(up))
+    return Attempt(situation, anchor, Manoeuvre(up, offset, before, after), _known_way(situation, anchor))
+
+
+def _shove(situation: Situation, offset: Array, spare: Array, way: Array | None = None) -> Manoeuvre:
     workspace = situation.limb.workspace
-    side = workspace.flat(situation.rng.normal(size=len(offset)))
-    side /= norm(side)
+    side = _any_way(situation) if way is None else -way
     return Manoeuvre(side, offset - workspace.flat(offset) - 0.3 * workspace.size * side, spare, spare)
 
 
-class Attempt:
-    """One manoeuvre, and what came of it."""
+def _any_way(situation: Situation) -> Array:
+    workspace = situation.limb.workspace
+    return (way := workspace.flat(situation.rng.normal(size=len(workspace.up)))) / norm(way)
 
-    def __init__(self, situation: Situation, anchor: int, manoeuvre: Manoeuvre) -> None:
-        self._situation, self._anchor, self._manoeuvre = situation, anchor, manoeuvre
+
+def _known_way(situation: Situation, anchor: int) -> Array:
+    """A direction in which a thing has been seen to go from where it now is, since it may be on a rail."""
+    experience, workspace = situation.mind.experience, situation.limb.workspace
+    index, columns = thin(np.arange(len(experience)), 2000), workspace.things[anchor]
+    shifts = workspace.flat((experience.rows[index] - experience.rows[experience.first(index)])[:, columns])
+    shift = workspace.flat((situation.row - situation.first)[columns])
+    ways = (shifts - shift)[norm(shifts - shift) > MOVED * workspace.size]
+    onwards = ways[ways @ shift > 0]
+    if not len(ways := onwards if len(onwards) else ways):
+        return _any_way(situation)
+    return (way := ways[situation.rng.integers(len(ways))]) / norm(way)
+
+
+class Attempt:
+    """One manoeuvre, and what came of it. Given a `way`, the hand tugs along it before it withdraws."""
+
+    def __init__(
+        self, situation: Situation, anchor: int, manoeuvre: Manoeuvre, way: Array | None = None
+    ) -> None:
+        self._situation, self._anchor, self._manoeuvre, self._way = situation, anchor, manoeuvre, way
         self._limb, self._mind = situation.limb, situation.mind
         self._workspace = self._limb.workspace
         self._columns = self._workspace.things[anchor]
@@ -114,6 +148,9 @@ class Attempt:
         self._began = len(self._rows) - 1
         yield from self._watch(limb.engage(anchor, manoeuvre))
         self._engaged = len(self._rows) - 1
+        if self._way is not None:
+            goal = limb.at(anchor) + TUG * self._workspace.size * self._way
+            yield from self._watch(limb.drag(manoeuvre, anchor, lambda: goal, MOVED * self._workspace.size))
         yield from self._watch(limb.withdraw(manoeuvre.side))
 
     def caused(self, effect: Effect) -> bool:
@@ -123,6 +160,8 @@ class Attempt:
         if effect.kind == "hold":
             away = self._workspace.up if self._workspace.up.any() else self._manoeuvre.side
             return self._limb.holds(self._anchor) and bool(self._shift(self._engaged) @ away > 0.8 * size)
+        if effect.kind == "drag":
+            return self._way is not None and bool(self._shift(self._engaged) @ self._way > 2 * MOVED * size)
         shift = self._workspace.flat(self._shift(self._began))
         return bool(-shift @ self._manoeuvre.side > max(MOVED * size, 0.85 * norm(shift)))
 
@@ -135,15 +174,16 @@ class Attempt:
         high = {column: is_high(self._situation, column, self.start[column]) for column in switches}
         needs = effect.needs
         effect.note(success, high, np.transpose(path) / workspace.size, stride)
-        if effect.needs != needs or (effect.tries == 1 and effect.kind == "hold"):
+        if effect.needs != needs or (effect.tries == 1 and effect.kind in ("hold", "drag")):
             self._situation.repertoire.reconsider(effect.anchor)
 
     def discover(self, intended: Effect | None) -> bool:
         """Make a goal of each effect that is new, or that its own manoeuvre has been failing at."""
         mind, found = self._mind, False
+        assert mind.body
         for effect in self._effects():
             own = [e for e in mind.effects if e.anchor == effect.anchor]
-            twin = next((e for e in own if self._is_same(e, effect)), None)
+            twin = next((e for e in own if e.is_like(effect, mind.body)), None)
             is_poor = twin and twin is not intended and twin.tries >= 5 and twin.proficiency < 0.5
             if twin and is_poor and self.caused(twin):
                 twin.manoeuvre, twin.results = effect.manoeuvre, [1]
@@ -168,8 +208,9 @@ class Attempt:
         workspace, body, rows = self._workspace, self._mind.body, self._rows
         assert body
         hold = Effect("hold", self._anchor, self._manoeuvre, found=self._mind.steps)
-        effects = [hold] if self.caused(hold) else []
-        if not effects and norm(workspace.flat(self._shift(self._began))) > MOVED * workspace.size:
+        effects = [effect for effect in (hold, replace(hold, kind="drag")) if self.caused(effect)][:1]
+        has_slid = norm(workspace.flat(self._shift(self._began))) > MOVED * workspace.size
+        if not effects and has_slid and self._way is None:
             effects.append(replace(hold, kind="push", value=self.contact))
         shifts = norm(rows[-1][workspace.positions] - self.start[workspace.positions])
         others = shifts * (workspace.positions.min(1) != self._anchor)
@@ -183,11 +224,6 @@ class Attempt:
                     Effect("switch", self._anchor, self._manoeuvre, column, float(value), hold.found)
                 )
         return effects
-
-    def _is_same(self, known: Effect, new: Effect) -> bool:
-        if (known.kind, known.column) != (new.kind, new.column):
-            return False
-        return known.kind != "switch" or is_set(self._situation, known, np.full(len(self.start), new.value))
 
     def _shift(self, since: int) -> Array:
         return self._rows[-1][self._columns] - self._rows[since][self._columns]

@@ -9,6 +9,7 @@ from horme.memory.experience import Experience
 from horme.world.layout import Layout
 
 SAMPLE = 4000  # steps that a survey looks at, so that its cost stays level
+OPENING = 120  # changes of action that show a spring
 STRIDE = 0.2  # of a spread
 STIR = 1e-3  # a change smaller than this share of a column's spread is rest
 
@@ -83,6 +84,13 @@ def survey(experience: Experience, layout: Layout, earlier: Body | None = None) 
         causes = np.column_stack([actions_ago[0], moves_ago[1][:, column]])[free[:, column]]
         *effect[:, column], carry[column] = _refit(causes, moves_ago[0][free[:, column], column])
     carry = carry.clip(0, 1)
+    free |= moving & (actions_ago[1] != actions_ago[2]).any(1, keepdims=True)
+    for column in np.flatnonzero((carry > 0.8) & ~discrete & (free.sum(0) > 8 * len(effect)) & ~often_still):
+        # Later on the hand is often up against things, while its set point runs on.
+        own = np.flatnonzero(free[:, column])[:OPENING]
+        fit = _fit_spring(np.array(actions_ago[:2])[:, own], np.array([m[own, column] for m in moves_ago]))
+        if fit and fit[1] < carry[column] - 0.03:
+            driven[column], effect[:, column], carry[column] = True, *fit
     # A thing that is pushed moves for several steps; a target that the world redraws jumps in one.
     glides = (moved[1:] & moved[:-1]).sum(0) > 0.3 * moved.sum(0)
     caused = _responds(actions_ago, moves_ago, rows[blind])
@@ -93,6 +101,7 @@ def survey(experience: Experience, layout: Layout, earlier: Body | None = None) 
         low, high = np.minimum(low, earlier.low), np.maximum(high, earlier.high)
     affected[-1] = False  # `terminated` is an outcome, not something to steer
 
+    is_echo = _echoes(rows, thin(steps, SAMPLE)) & moved.any(0) & ~discrete
     _, first, kind = np.unique(thin(rows, SAMPLE), axis=1, return_index=True, return_inverse=True)
     own, source = np.arange(len(low)), first[kind.ravel()]
     in_step = np.diff(source) == 1
@@ -106,10 +115,10 @@ def survey(experience: Experience, layout: Layout, earlier: Body | None = None) 
         spread=spread,
         home=home,
         pace=np.sqrt((moves_ago[0] ** 2).sum(0) / np.maximum(stirred.sum(0), 1)),
-        resting=resting,
+        resting=resting & ~is_echo,
         changes=moved.any(0),
         affected=affected,
-        driven=driven,
+        driven=driven & ~is_echo,
         effect=effect,
         carry=carry,
         copy=source != own,
@@ -146,6 +155,30 @@ def _fit(actions: Array, move: Array, last_move: Array) -> tuple[Array, Array, A
     without = ((move - slope(last_move, move) * last_move) ** 2).sum(0)
     within = ((move - carry * last_move - actions @ effect) ** 2).sum(0)
     return effect, carry, (without - within) / (without + 1e-300)
+
+
+def _fit_spring(actions: Array, moves: Array) -> tuple[Array, float] | None:
+    """The effect and carry of a column that trails a set point on a damped spring, if it does.
+
+    From one step to the next it seems to coast for ever, and only a second step back shows that it settles.
+    `actions` are [2, n, action size] and `moves` are [3, n], the latest first.
+    """
+    fit = _refit(causes := np.column_stack([*moves[1:], *actions]), moves[0])
+    (one, two), (prompt, late) = fit[:2], fit[2:].reshape(2, -1)
+    errors = moves[0] - causes @ fit, moves[0] - moves[1:].T @ _refit(moves[1:].T, moves[0])
+    within, without = np.median(np.abs(errors), 1)
+    loss, total = 1 - one - two, prompt + late
+    if within > 0.6 * without or not -0.8 < two < -0.1 or loss < 0.05 or prompt @ late < 0:
+        return None
+    # The simpler model with the same top speed and the same mean delay.
+    delay = (one + 2 * two) / loss + late @ total / (total @ total)
+    return total / loss / (1 + delay), delay / (1 + delay)
+
+
+def _echoes(rows: Array, steps: Array) -> Array:
+    """Whether each column repeats another a step late, as in stacked frames."""
+    earlier = {column.tobytes() for column in rows[steps].T}
+    return np.array([column.tobytes() in earlier for column in rows[steps + 1].T])
 
 
 def _refit(causes: Array, move: Array) -> Array:

@@ -6,10 +6,13 @@ from typing import Literal
 import numpy as np
 
 from horme.arrays import Array
+from horme.skills.body import Body
 
-Kind = Literal["hold", "push", "switch"]
+Kind = Literal["hold", "push", "drag", "switch"]
+SLIDES: tuple[Kind, ...] = "push", "drag"  # these move a thing along the surface
 
 RECENT = 12  # tries
+RESULTS = 4 * RECENT + 1  # those that are kept
 DISCOUNT = 0.96  # for each stride
 DISTANCES = np.array([0.5, 1, 1.5, 2, 3, 4, 6])  # the edges of the value function's cells, in nearnesses
 SPEEDS = np.array([0.05, 0.15, 0.3, 0.45, 0.6])  # in nearnesses per stride
@@ -27,7 +30,7 @@ class Manoeuvre:
 
 @dataclass
 class Effect:
-    """A thing is held or pushed, or a manoeuvre on it sets a switch."""
+    """A thing is held, pushed or dragged, or a manoeuvre on it sets a switch."""
 
     kind: Kind
     anchor: int
@@ -39,7 +42,7 @@ class Effect:
     results: list[int] = field(default_factory=list)  # the latest, oldest first
     # For each switch, as it was beforehand: [low, high] by [failures, successes].
     given: dict[str, list[list[int]]] = field(default_factory=dict)
-    # For a push, the goals [missed, met] with its present spare actions, and with their opposite.
+    # For a push or a drag, the goals [missed, met] with its present spare actions, and with their opposite.
     styles: list[list[int]] = field(default_factory=lambda: [[0, 0], [0, 0]])
     # [2, distances, speeds]: the discounted successes that followed each state of the hand, and its visits.
     worth: Array = field(default_factory=lambda: np.zeros((2, len(DISTANCES) + 1, len(SPEEDS) + 1)))
@@ -50,9 +53,15 @@ class Effect:
         return sum(recent) / max(len(recent), 5)
 
     @property
+    def promise(self) -> float:
+        """The hopeful chance that sliding the thing in this way meets a goal."""
+        return _hope(*self.styles[0])
+
+    @property
     def works(self) -> bool:
+        """A thing on a rail resists most tries, and may still go wherever it is wanted."""
         recent = self.results[-RECENT:]
-        return sum(recent) >= 0.4 * len(recent)
+        return sum(recent) >= 0.4 * len(recent) or self.styles[0][1] > self.styles[0][0]
 
     @property
     def needs(self) -> dict[int, bool]:
@@ -74,11 +83,23 @@ class Effect:
         total, visits = self.worth[:, np.searchsorted(DISTANCES, distance)].sum(1)
         return float(np.log(total / visits) / np.log(DISCOUNT)) if total > 0 else 8 + 2 * distance
 
-    def restyle(self, success: bool) -> None:
-        """After pushing for a goal, reverse the spare actions if that does better, as a shut grip may."""
-        self.styles[0][success] += 1
-        present, other = ((met + 2) / (missed + met + 2.5) for missed, met in self.styles)
-        if other > present:
+    def sets(self, value: float, body: Body) -> bool:
+        """Whether a switch with this value is as the effect would leave it."""
+        span = max((body.high - body.low)[self.column], abs(self.value - body.home[self.column]))
+        return bool(abs(value - self.value) < 0.3 * span)
+
+    def is_like(self, other: "Effect", body: Body) -> bool:
+        """Whether they do the same to the same thing, by whatever manoeuvre."""
+        is_akin = (self.kind, self.anchor, self.column) == (other.kind, other.anchor, other.column)
+        return is_akin and (self.kind != "switch" or self.sets(other.value, body))
+
+    def is_reversed(self, other: "Effect") -> bool:
+        """Whether it slides the thing with the opposite spare actions."""
+        return self.kind in SLIDES and bool(self.manoeuvre.before @ other.manoeuvre.before < 0)
+
+    def restyle(self) -> None:
+        """Reverse the spare actions if that promises to meet more goals, as a shut grip may."""
+        if _hope(*self.styles[1]) > self.promise:
             self.styles.reverse()
             self.manoeuvre = replace(
                 self.manoeuvre, before=-self.manoeuvre.before, after=-self.manoeuvre.after
@@ -87,10 +108,14 @@ class Effect:
     def note(self, success: bool, high: dict[int, bool], path: Array, stride: int) -> None:
         """Learn from a try. `high` tells how each switch was; `path` is the hand's distance and speed."""
         self.tries += 1
-        self.results = [*self.results[-4 * RECENT :], int(success)]
+        self.results = [*self.results, int(success)][-RESULTS:]
         for column, is_high in high.items():
             self.given.setdefault(str(column), [[0, 0], [0, 0]])[is_high][success] += 1
         cells = np.searchsorted(DISTANCES, path[:, 0]), np.searchsorted(SPEEDS, path[:, 1])
         self.worth = 0.97 * self.worth  # the manoeuvre changes, so old tries count for less
         np.add.at(self.worth[0], cells, success * DISCOUNT ** (np.arange(len(path))[::-1] / stride))
         np.add.at(self.worth[1], cells, 1)
+
+
+def _hope(missed: int, met: int) -> float:
+    return (met + 2) / (missed + met + 2.5)

@@ -15,6 +15,7 @@ from horme.skills.workspace import Workspace
 CLEARANCE = 2.0
 STANDOFF = 2.0
 SLIP = 0.6
+PLAY = 4.0  # how far a hand may lead a thing that it drags, as with open fingers round a handle
 PATIENCE = 2
 GRIPPING = 3
 
@@ -148,15 +149,29 @@ class Limb:
             )
             if abs(stance()[1] @ self._up) > 0.5 * size:  # it has come down on something
                 self._berth = min(self._berth + 0.5, 2)
-        best, waited = np.inf, 0
-        while (far := float(norm(flat(goal() - self.at(anchor))))) > near and waited < 6 * self.hand.stride:
+        for far in self._sliding(anchor, goal, near):
             behind, aside = stance()
             if behind < 0.3 * radius:
                 return
-            best, waited = (far, 0) if far < best - 0.03 * size else (best, waited + 1)
             speed = (self.at(anchor) - self._senses.previous[self.workspace.things[anchor]]) @ ahead()
             press = np.clip(far / 2 - 1.5 * speed, 0, 0.6 * size) * max(1 - norm(flat(aside)) / radius, 0)
             yield self.towards(self.here + aside + (max(behind - radius, 0) * 0.7 + press) * ahead())
+
+    def drag(self, manoeuvre: Manoeuvre, anchor: int, goal: Target, near: float) -> Actions:
+        """Draw an engaged thing along the surface until it is `near` a goal, or the hand slips off."""
+        size, flat = self._size, self.workspace.flat
+        for far in self._sliding(anchor, goal, near):
+            ahead, gap = flat(goal() - self.at(anchor)) / far, self.at(anchor) + manoeuvre.offset - self.here
+            if norm(flat(gap)) > PLAY * size:
+                return
+            yield self.towards(self.here + gap - (gap @ ahead) * ahead + min(far, size) * ahead)
+
+    def _sliding(self, anchor: int, goal: Target, near: float) -> Iterator[float]:
+        """How far a thing has to go along the surface, at each step until it is `near` or gets no nearer."""
+        best, waited, flat = np.inf, 0, self.workspace.flat
+        while (far := float(norm(flat(goal() - self.at(anchor))))) > near and waited < 6 * self.hand.stride:
+            best, waited = (far, 0) if far < best - 0.03 * self._size else (best, waited + 1)
+            yield far
 
     def _set_spare(self, spare: Array, strides: int) -> Actions:
         changes, self.spare, here = norm(spare - self.spare) > 0.1, spare, self.here
