@@ -6,8 +6,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory.experience import Experience
+from horme.motivation import merging
 from horme.motivation.inheritance import inherit
 from horme.motivation.mind import Mind
 from horme.motivation.repertoire import Repertoire
@@ -56,3 +58,30 @@ def heir(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Saved) -
     if past.workspace:  # things may lie elsewhere, and two worlds' rows would blur the survey of the body
         past = replace(past, experience=mind.experience, diary=mind.diary, steps=0, resets=0, reviewed=0)
     return past, scope
+
+
+def merge(own: list[Saved], theirs: list[Saved], mind: Mind, scope: Scope) -> list[Saved]:
+    """Merge domain by domain. `mind` is the first of `own`, and is changed; the rest are returned."""
+    minds = {saved["domain"]: Mind.from_tree(copy.deepcopy(saved["mind"])) for saved in own[1:]}
+    minds = {own[0]["domain"]: mind} | minds
+    others = {saved["domain"]: Mind.from_tree(copy.deepcopy(saved["mind"])) for saved in theirs}
+    if not (shared := [domain for domain in others if domain in minds]):
+        _compare(mind, next(iter(others.values())), by_name=False)
+    for domain in shared:  # all, before any is changed
+        _compare(minds[domain], others[domain], by_name=True)
+    for domain in shared:
+        merging.merge(minds[domain], others[domain])
+    merging.settle(mind, scope)
+    merged = (others | minds).items()
+    return [{"domain": domain, "mind": each.to_tree()} for domain, each in merged if each is not mind]
+
+
+def _compare(mind: Mind, other: Mind, *, by_name: bool) -> None:
+    changes = mind.layout.differences(other.layout) + mind.actions.differences(other.actions)
+    if by_name and len({mind.world, other.world} - {None}) > 1:
+        changes.insert(0, f"one was learned in {mind.world} and the other in {other.world}")
+    if changes:
+        raise HormeError(
+            f"These are not memories of the same body: {'; '.join(changes)}. "
+            "To keep several worlds in one memory, make them `domains` of one purpose."
+        )

@@ -2,8 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -26,11 +26,12 @@ from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
-from horme.shell import UNPRACTISED, Budget, afterwards, every, held_signals, whole
+from horme.shell import UNPRACTISED, Budget, Loop, afterwards, every, held_signals, whole
 from horme.teaching.pupil import Pupil, PurposeLike
 from horme.world.faults import Mender
 
 if TYPE_CHECKING:
+    from horme.fleets import Fleet
     from horme.measures import Measures
     from horme.motivation.rehearsal import Answer
     from horme.trials import Score, Upset
@@ -54,6 +55,8 @@ class Robot(Pupil):
         render_mode: for the world that the purpose names; `rgb_array` to record video.
     """
 
+    _elsewhere: list[minds.Saved]
+
     def __init__(
         self,
         purpose: PurposeLike,
@@ -74,11 +77,13 @@ class Robot(Pupil):
         minutes: float | None = None,
         out: PathLike | None = None,
         progress: Progress = None,
+        fleet: "Fleet | None" = None,
     ) -> Self:
         """Practise for `steps` or `minutes` more or, given neither, until competent or stalled.
 
         With `out`, the memory is saved there every 30 seconds and at the end, also on Ctrl-C or an error.
-        `progress` is called with the robot a few times a second.
+        `progress` is called with the robot a few times a second. A `fleet` practises in several copies of
+        the world at once, and so does a world that is a vector environment.
         """
         budget = Budget(steps, minutes)
         if budget.unlimited and not aims.wanted(self.scope):
@@ -87,7 +92,14 @@ class Robot(Pupil):
         def is_done() -> bool:
             return budget.unlimited and standing.is_settled(self.mind, self.scope)
 
-        return self._run(self._loop(Practice, is_done), budget, out, progress)
+        if fleet is None and not self.world.copies:
+            return self._run(self._loop(Practice, is_done), budget, out, progress)
+        from horme.fleets import practise
+
+        loop = practise(
+            self.mind, self.scope, self._habitat, self.purpose, self.domain, fleet, budget, is_done
+        )
+        return self._run(loop, Budget(None, None), out, progress)  # it keeps to the budget itself
 
     def live(
         self,
@@ -102,20 +114,11 @@ class Robot(Pupil):
         The world is reset at the start, and then only when it ends an episode. See `learn` for the rest.
         """
         life = partial(Life, arbitration=self.purpose.arbitration)
-        return self._run(self._loop(life, living=True), Budget(steps, minutes), out, progress)
+        return self._run(self._loop(life), Budget(steps, minutes), out, progress, living=True)
 
-    def _loop(
-        self,
-        make_agent: MakeAgent,
-        is_done: Callable[[], bool] = lambda: False,
-        *,
-        living: bool = False,
-    ) -> Iterator[None]:
+    def _loop(self, make_agent: MakeAgent, is_done: Callable[[], bool] = lambda: False) -> Loop:
         """Perceive, choose, act, remember, learn. It pauses after each step, where the mind can be saved."""
-        mind, scope, world = self.mind, self.scope, self.world
-        mender, appetites = Mender(mind.layout), drives.weighted(self.purpose, self.drives)
-        bookmark.resume(mind, scope, (self.purpose.text, self.domain), living=living)
-        mind.working.drives = appetites
+        mind, scope, world, mender = self.mind, self.scope, self.world, Mender(self.mind.layout)
         while not is_done():
             episode = Episode(mind, scope, make_agent, mender)
             row = world.begin(episode.seed, partial(interest, episode.situation))
@@ -213,12 +216,20 @@ class Robot(Pupil):
             {"name": m["domain"]} | {k: m["mind"][k] for k in ("world", "steps", "resets")} for m in saved
         ]
 
+    def merge(self, other: "Robot | PathLike") -> Self:
+        """Add the experience and the skills of another robot or memory folder, which stays as it is."""
+        other = other if isinstance(other, Robot) else load(other)
+        self._elsewhere = minds.merge(self._saved(), other._saved(), self.mind, self.scope)
+        return self
+
+    def _saved(self) -> list[minds.Saved]:
+        bookmark.place(self.mind)
+        return [{"domain": self.domain, "mind": self.mind.to_tree()}, *self._elsewhere]
+
     def save(self, path: PathLike) -> None:
         """Write the memory folder, whole or not at all. Anything else at `path` is left alone."""
         arrays: dict[str, Any] = {}
-        bookmark.place(self.mind)
-        saved = [{"domain": self.domain, "mind": self.mind.to_tree()}, *self._elsewhere]
-        meta = {"purpose_folder": str(self.purpose.folder), "minds": packing.split(saved, arrays)}
+        meta = {"purpose_folder": str(self.purpose.folder), "minds": packing.split(self._saved(), arrays)}
         folder.write(path, meta, arrays, self.purpose.text)
 
     @property
@@ -236,7 +247,9 @@ class Robot(Pupil):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _run(self, loop: Iterator[None], budget: Budget, out: PathLike | None, progress: Progress) -> Self:
+    def _run(
+        self, loop: Loop, budget: Budget, out: PathLike | None, progress: Progress, *, living: bool = False
+    ) -> Self:
         from threadpoolctl import threadpool_limits
 
         world = self.world  # a wrong world is refused before any folder is made
@@ -249,12 +262,17 @@ class Robot(Pupil):
                 stack.enter_context(folder.lock(out))
                 stack.enter_context(afterwards(lambda failed: (self.steps or not failed) and self.save(out)))
                 ticks.append(every(SAVE_EVERY, lambda: self.save(out), at_once=not folder.is_memory(out)))
+            stack.enter_context(closing(loop))
             # The world stops before the slow save. On an error or a signal, it is closed too.
             stack.enter_context(
                 afterwards(
                     lambda failed: self._habitat.close(urgently=True) if failed or signals else world.stop()
                 )
             )
+            appetites = drives.weighted(self.purpose, self.drives)
+            if budget.allows(0):
+                bookmark.resume(self.mind, self.scope, (self.purpose.text, self.domain), living=living)
+                self.mind.working.drives = appetites
             for taken in itertools.count():
                 if signals or not budget.allows(taken) or next(loop, False) is False:
                     break
@@ -264,7 +282,7 @@ class Robot(Pupil):
 
     def _set_up(self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None) -> None:
         self.purpose, self.domain = purpose, purpose.pick(domain)
-        self._elsewhere: list[dict[str, Any]] = []  # the minds of other domains, as they were saved
+        self._elsewhere = []  # the minds of other domains, as they were saved
         self._habitat = Habitat(purpose.world(domain), env, render_mode)
         self.drives = dict(drives.INNATE)
         self._requests = itertools.count()

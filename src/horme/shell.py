@@ -5,7 +5,7 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
@@ -13,6 +13,8 @@ from typing import Any
 from horme.errors import HormeError
 
 UNPRACTISED = 2**31, 2**32  # seeds that practice never draws
+
+Loop = Generator[None, None, None]  # a run, which pauses wherever it may be saved or closed
 
 log = logging.getLogger("horme")
 
@@ -32,11 +34,11 @@ class Budget:
         if minutes is not None and not (isinstance(minutes, Real) and minutes >= 0):
             raise HormeError(f"minutes is {minutes!r}. Give a number, 0 or more.")
         self.unlimited = steps is None and minutes is None
-        self._steps = math.inf if steps is None else whole("steps", steps)
+        self.steps = math.inf if steps is None else whole("steps", steps)
         self._deadline = time.monotonic() + (math.inf if minutes is None else 60 * minutes)
 
     def allows(self, taken: int) -> bool:
-        return taken < self._steps and time.monotonic() < self._deadline
+        return taken < self.steps and time.monotonic() < self._deadline
 
 
 def every(seconds: float, action: Callable[[], object], *, at_once: bool = False) -> Callable[[], None]:

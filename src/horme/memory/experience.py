@@ -1,6 +1,8 @@
 """Everything that the robot has lived through, in order."""
 
 import copy
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -67,6 +69,19 @@ class Experience:
             self.aims[-1] = aim
         self._append(row, self.episode[-1])
 
+    def add(self, other: "Experience") -> tuple[int, int]:
+        """Append the episodes of another that it lacks. Returns the steps and the episodes added."""
+        known = {rows.tobytes() + actions.tobytes() for rows, actions in self.episodes()}
+        start = steps = episodes = 0
+        for rows, actions in other.episodes():
+            if rows.tobytes() + actions.tobytes() not in known:
+                self.begin(rows[0])
+                for at in range(start, start + len(actions)):
+                    self.extend(other.actions[at], other.rows[at + 1], other.aims[at], other.blind[at])
+                steps, episodes = steps + len(actions), episodes + 1
+            start += len(rows)
+        return steps, episodes
+
     def first(self, index: Array) -> Array:
         """The first entry of each entry's episode."""
         return np.searchsorted(self.episode, self.episode[index], "left")
@@ -82,6 +97,12 @@ class Experience:
     def steps(self) -> Array:
         """The entries that have a successor."""
         return np.flatnonzero(self.episode[:-1] == self.episode[1:])
+
+    def episodes(self) -> Iterator[tuple[Array, Array]]:
+        """Each episode's rows, and the actions between them."""
+        starts = np.flatnonzero(np.diff(self.episode, prepend=-1)).tolist()
+        for start, end in itertools.pairwise([*starts, self._size]):
+            yield self.rows[start:end], self.actions[start : end - 1]
 
     def until(self, entries: int) -> "Experience":
         """A view of its first entries, for reading."""

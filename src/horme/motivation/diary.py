@@ -35,6 +35,17 @@ class Diary:
         entry = {"step": step, "desire": name, "goal": goal, "urgent": urgent, "options": options}
         self.recent = [*self.recent[1 - RECENT :], entry]
 
+    def add(self, other: "Diary", delay: int) -> None:
+        """Take in what another mind chose and broke, `delay` steps later than it counted."""
+        self.choices += other.choices
+        for own, theirs in (self.served, other.served), (self.paid, other.paid):
+            own |= {name: own.get(name, 0) + times for name, times in theirs.items()}
+        self.recent = [*self.recent, *(e | {"step": e["step"] + delay} for e in other.recent)][-RECENT:]
+        for name, (times, step) in other.violations.items():
+            self.violations[name] = [self.violations.get(name, [0])[0] + times, step + delay]
+        for name, samples in other.interest.items():
+            self.found_interesting(int(samples[-1][0]) + delay, {name: samples[-1][1]})
+
     def was_paid(self, name: str) -> None:
         self.paid[name] = self.paid.get(name, 0) + 1
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from horme.arrays import Array
+from horme.memory.experience import Experience
 from horme.motivation import modelling
 from horme.motivation.life import Life
 from horme.motivation.mind import Mind, Stream
@@ -18,7 +19,10 @@ MakeAgent = Callable[[Situation], Practice | Life]
 class Episode:
     """Reset with `seed`, and `begin`. Then, while there is a `move`: `act`, `see`, `learn`, `choose`."""
 
-    def __init__(self, mind: Mind, scope: Scope, make_agent: MakeAgent, mender: Mender) -> None:
+    def __init__(
+        self, mind: Mind, scope: Scope, make_agent: MakeAgent, mender: Mender, log: Experience | None = None
+    ) -> None:
+        self._log = mind.experience if log is None else log
         self._mind, self._make_agent, self._mender = mind, make_agent, mender
         self.situation = Situation(mind, scope, mind.rng(Stream.PRACTICE, mind.resets), learning=True)
         self.seed = int(mind.rng(Stream.RESET, mind.resets).integers(2**31))
@@ -28,7 +32,7 @@ class Episode:
     def begin(self, row: Array) -> None:
         self._observe(row)
         if self._mender.sound:
-            self._mind.experience.begin(self.situation.row)
+            self._log.begin(self.situation.row)
         self.agent = self._make_agent(self.situation)
         self.choose()
 
@@ -45,10 +49,10 @@ class Episode:
         self._observe(row)
         if (action := situation.action) is not None:
             is_blind = move.blind and action is move.action
-            mind.experience.extend(action, situation.row, self.agent.bouts.exercise.aim, is_blind)
+            self._log.extend(action, situation.row, self.agent.bouts.exercise.aim, is_blind)
             mind.diary.broke(mind.steps, situation.avoidances.entered)
         elif self._mender.sound:
-            mind.experience.begin(situation.row)
+            self._log.begin(situation.row)
         self._is_over = terminated or truncated
         if self._is_over:
             self.agent.finish()

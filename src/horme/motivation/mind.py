@@ -38,6 +38,7 @@ class Stream(IntEnum):
     STUDY = 4
     EVALUATION = 5
     REQUEST = 6
+    SCOUT = 7
 
 
 @dataclass

@@ -19,10 +19,9 @@ SURPRISED, CALM = 0.04, 0.3  # the growth of experience at which the rules are l
 MEMORY = 60  # tests over which the rate of discovery is averaged
 
 
-def reflect(situation: Situation, practised: Control | Lent | None) -> None:
-    """Learn from the latest step, with whichever kind of skill suits the world."""
-    mind, scope, working = situation.mind, situation.scope, situation.mind.working
-    age, urgent = mind.steps - working.modelled, False
+def notice(situation: Situation) -> bool:
+    """Count the latest step against the operators' novelty. Returns whether they need learning at once."""
+    mind, working, urgent = situation.mind, situation.mind.working, False
     if working.novelty and situation.action is not None:
         step = (
             situation.previous[None],
@@ -39,6 +38,13 @@ def reflect(situation: Situation, practised: Control | Lent | None) -> None:
         if working.testing:
             mind.discovery += (found - mind.discovery) / MEMORY
     working.testing = False
+    return urgent
+
+
+def reflect(situation: Situation, practised: Control | Lent | None) -> None:
+    """Learn from the latest step, with whichever kind of skill suits the world."""
+    mind, scope, working = situation.mind, situation.scope, situation.mind.working
+    age, urgent = mind.steps - working.modelled, notice(situation)
     # Once tests have stopped showing anything new, what surprises are left are mostly chance.
     is_young = mind.discovery > 0.01 and working.is_stale
     growth = SURPRISED if is_young or mind.discrete is None else CALM / (1 + working.is_stale)
@@ -61,13 +67,13 @@ def remodel(mind: Mind, scope: Scope) -> None:
     working.modelled, working.is_stale, working.is_exhausted = mind.steps, False, False
     working.planner = working.novelty = None
     if mind.discrete and len(mind.experience.steps()):
-        working.planner, working.novelty = _learn(mind, scope, mind.experience)
+        working.planner, working.novelty = learn_operators(mind, scope, mind.experience)
         working.forget()
 
 
 def recall(mind: Mind, scope: Scope, entries: int, journal: list[Visit | News]) -> None:
     """Bring back the operators that were learned from the first `entries`, with all that they met since."""
-    planner, novelty = _learn(mind, scope, mind.experience.until(entries))
+    planner, novelty = learn_operators(mind, scope, mind.experience.until(entries))
     planner.replay(journal)
     rows, steps = mind.experience.rows, mind.experience.steps()
     if len(steps := steps[steps + 1 >= entries]):
@@ -76,7 +82,7 @@ def recall(mind: Mind, scope: Scope, entries: int, journal: list[Visit | News]) 
     mind.working.planner, mind.working.novelty = planner, novelty
 
 
-def _learn(mind: Mind, scope: Scope, experience: Experience) -> tuple[Planner, Novelty]:
+def learn_operators(mind: Mind, scope: Scope, experience: Experience) -> tuple[Planner, Novelty]:
     rules = Rules(mind.layout, mind.actions, experience, scope.features)
     # Young rules are soon replaced, so they are not worth unrolling far.
     bounds = Bounds(DEPTH, min(10_000 + 300 * len(experience), Bounds().edges))

@@ -107,8 +107,8 @@ def review(repertoire: Repertoire, rng: np.random.Generator) -> None:
         focus, goals = _attend(repertoire, attention, desire, stage)
         if goals:
             focus.anchor, goals = _shared(repertoire, goals)
-            alike.setdefault((_signature(goals), focus.lasting), []).append((focus, goals))
-    known = {(_signature(skill.goals), skill.lasting): skill for skill in mind.skills}
+            alike.setdefault((signature(goals), focus.lasting), []).append((focus, goals))
+    known = {(signature(skill.goals), skill.lasting): skill for skill in mind.skills}
     for key, group in alike.items():
         lasting = group[0][0].lasting
         skill = _adjust(mind, known.get(key), _merge([goals for _, goals in group if goals]), lasting)
@@ -149,7 +149,7 @@ def _attend(repertoire: Repertoire, attention: Attention, desire: Desire, stage:
     if (
         focus.skill
         and focus.skill.lessons
-        and _signature(_shared(repertoire, goals)[1]) != _signature(focus.skill.goals)
+        and signature(_shared(repertoire, goals)[1]) != signature(focus.skill.goals)
         and mind.record(desire).competence > 0.8
     ):
         return focus, None  # a skill that works is not given up for a better-looking one
@@ -201,7 +201,7 @@ def _waits_for_moves(mind: Mind, attention: Attention, focus: Focus, columns: tu
     )
 
 
-def _signature(goals: Point | Margin) -> object:
+def signature(goals: Point | Margin) -> object:
     """Equal for goals that one skill can serve."""
     return (
         goals.condition.expanded if isinstance(goals, Margin) else (tuple(goals.columns), tuple(goals.hand))

@@ -22,6 +22,7 @@ from horme.world.offscreen import (
     undisturbed,
 )
 from horme.world.spec import WorldSpec
+from horme.world.vector import Copies
 from horme.world.vision import Interest, senses
 from horme.world.vision.spaces import learners_spaces
 
@@ -39,6 +40,7 @@ class World:
         self.time_limit: int | None = min(filter(None, (episode_steps, *_own_limits(env))), default=None)
         self.fps: float = getattr(env, "metadata", {}).get("render_fps") or 30
         self._env = env
+        self.copies = env if isinstance(env, Copies) else None
         self._episode_steps = episode_steps
         self._ours = ours
         self._steps = 0
@@ -138,13 +140,15 @@ def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = No
         prepare_offscreen()
     if spec.vision:
         prepare_offscreen()
-    is_factory = callable(env) and (isinstance(env, type) or not hasattr(env, "step"))
-    ours = env is None or is_factory
+    ours = env is None or is_factory(env)
     if ours:
-        env = env() if is_factory else make_env(spec, render_mode)
+        env = make_env(spec, render_mode) if env is None else env()
     try:
         if render_mode == "human":
             check_window(env)
+        if isinstance(env, gymnasium.vector.VectorEnv):
+            _check_plain(spec)
+            env = Copies(env)
         env = wrap(env, spec)
         return World(env, spec, ours=ours)
     except BaseException:
@@ -153,17 +157,25 @@ def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = No
         raise
 
 
+def is_factory(env: Any) -> bool:
+    return callable(env) and (isinstance(env, type) or not hasattr(env, "step"))
+
+
 def _close(env: Any) -> None:
     if hasattr(env, "close"):
         env.close()
 
 
+def _check_plain(spec: WorldSpec) -> None:
+    if key := "wrappers" if spec.wrappers else "vision" if spec.vision else None:
+        with spec.blaming(key):
+            raise HormeError(
+                f"`{key}` needs a single world, and this is a vector environment. "
+                "Give a single one, and make a fleet of it with `--copies`."
+            )
+
+
 def _check_interface(env: Any) -> None:
-    if isinstance(env, gymnasium.vector.VectorEnv):
-        raise HormeError(
-            "The world is a vector environment, and horme drives one world at a time. "
-            "Give it a single one, from gymnasium.make."
-        )
     if getattr(env, "metadata", {}).get("autoreset_mode") in (AutoresetMode.SAME_STEP, "SameStep"):
         raise HormeError(
             "The world resets itself within the step that ends an episode, which hides the last observation. "

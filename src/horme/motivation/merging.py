@@ -1,0 +1,79 @@
+"""One mind from two of the same body: all their experience, and the more practised of each skill."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from horme.motivation import modelling, review
+from horme.motivation.mind import Mind, Stream, Working
+from horme.motivation.repertoire import Repertoire
+from horme.purpose import Scope
+
+
+def merge(mind: Mind, other: Mind) -> None:
+    """Add to `mind` all that `other` has, which is not to be used again. A common past counts once."""
+    steps, episodes = mind.experience.add(other.experience)
+    known = len(other.experience.steps()) - steps, len(np.unique(other.experience.episode)) - episodes
+    if steps:
+        mind.steps, mind.resets = mind.steps + other.steps - known[0], mind.resets + other.resets - known[1]
+        mind.shown += other.shown
+        mind.diary.add(other.diary, mind.steps - other.steps)
+    _merge_effects(mind, other)
+    _merge_skills(mind, other)
+    for key, record in other.records.items():
+        mind.records[key] = max(mind.records.get(key, record), record, key=lambda each: each.count)
+    for name in ("probes", "ways", "misses", "pokes"):
+        own = getattr(mind, name)
+        own |= {key: max(own.get(key, tally), tally, key=len) for key, tally in getattr(other, name).items()}
+    for name in ("body", "foresight", "discrete"):
+        if getattr(mind, name) is None:
+            setattr(mind, name, getattr(other, name))
+    mind.reviewed = mind.reviewed or other.reviewed
+    mind.bookmark, mind.working = None, Working()
+
+
+def settle(mind: Mind, scope: Scope) -> None:
+    """Look over a merged mind's experience as a whole."""
+    modelling.remodel(mind, scope)
+    mind.working = Working()
+    if mind.discrete is False and mind.reviewed:
+        review.review(Repertoire(mind, scope), mind.rng(Stream.REVIEW, mind.steps))
+
+
+def _merge_effects(mind: Mind, other: Mind) -> None:
+    own, theirs = mind.workspace, other.workspace
+    if not theirs or not other.body:
+        return
+    if not own or not np.array_equal(own.hand, theirs.hand):
+        # Each found another hand, and only one can be right: the one that has had more effect.
+        if not own or sum(sum(e.results) for e in other.effects) > sum(sum(e.results) for e in mind.effects):
+            mind.workspace, mind.effects, mind.body, mind.probes = theirs, other.effects, other.body, {}
+        else:
+            other.probes = {}
+        return
+    new = ~np.isin(theirs.positions, own.positions).any(1)
+    mind.workspace = replace(
+        own,
+        positions=np.vstack([own.positions, theirs.positions[new]]),
+        switches=np.union1d(own.switches, theirs.switches).astype(int),
+    )
+    for effect in other.effects:
+        twin = next((at for at, each in enumerate(mind.effects) if each.is_like(effect, other.body)), None)
+        if twin is None:
+            mind.effects.append(effect)
+        else:
+            mind.effects[twin] = max(mind.effects[twin], effect, key=lambda e: (e.proficiency, e.tries))
+
+
+def _merge_skills(mind: Mind, other: Mind) -> None:
+    # Sorted, so that of the skills for one kind of goal the most practised comes last.
+    skills = sorted([*other.skills, *mind.skills], key=lambda skill: skill.lessons)
+    best = {(review.signature(skill.goals), skill.lasting): skill for skill in skills}
+    for focus in other.foci:
+        if not (own := mind.focus(focus.condition, focus.lasting)):
+            mind.foci.append(focus)
+        elif focus.skill and (not own.skill or own.skill.lessons < focus.skill.lessons):
+            own.skill, own.anchor = focus.skill, focus.anchor
+    for focus in mind.foci:
+        if focus.skill:
+            focus.skill = best[review.signature(focus.skill.goals), focus.skill.lasting]
