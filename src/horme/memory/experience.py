@@ -1,6 +1,8 @@
 """Everything that the robot has lived through, in order."""
 
 import copy
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -82,6 +84,12 @@ class Experience:
     def steps(self) -> Array:
         """The entries that have a successor."""
         return np.flatnonzero(self.episode[:-1] == self.episode[1:])
+
+    def episodes(self) -> Iterator[tuple[Array, Array]]:
+        """Each episode's rows, and the actions between them."""
+        starts = np.flatnonzero(np.diff(self.episode, prepend=-1)).tolist()
+        for start, end in itertools.pairwise([*starts, self._size]):
+            yield self.rows[start:end], self.actions[start : end - 1]
 
     def until(self, entries: int) -> "Experience":
         """A view of its first entries, for reading."""

@@ -39,7 +39,7 @@ def reflect(repertoire: Repertoire, practised: Control | Lent | None) -> None:
     low, high = np.minimum(mind.body.low, latest.min(0)), np.maximum(mind.body.high, latest.max(0))
     mind.body = replace(mind.body, low=low, high=high)
     rng = mind.rng(Stream.STUDY, mind.steps)
-    if skills := [practised] if practised else _needed(repertoire):
+    if skills := [practised] if practised else needed(repertoire):
         skill = skills[rng.integers(len(skills))]
         if mind.steps % (LESSON_EVERY * min(skill.stride, 3)) == 0:
             # A skill that begins late has much experience to catch up on.
@@ -52,7 +52,7 @@ def _stages(repertoire: Repertoire) -> list[tuple[Desire, Condition]]:
     return [(desire, stage) for desire in missions(repertoire) for stage in desire.stages]
 
 
-def _needed(repertoire: Repertoire) -> list[Control | Lent]:
+def needed(repertoire: Repertoire) -> list[Control | Lent]:
     """The skills for whatever no quick way does well enough."""
     skills = []
     for desire, stage in _stages(repertoire):
@@ -94,7 +94,9 @@ def _named(scope: Scope) -> list[tuple[int, ...]]:
 
 def review(repertoire: Repertoire, rng: np.random.Generator) -> None:
     mind, scope = repertoire.mind, repertoire.scope
-    mind.body = survey(mind.experience, mind.layout, mind.body)
+    # What recordings have suggested gives way to the first survey that the robot makes for itself.
+    is_guess = not mind.reviewed and len(mind.experience.steps()) > mind.steps
+    mind.body = survey(mind.experience, mind.layout, None if is_guess else mind.body)
     mind.foresight = learn_foresight(mind.experience, mind.body, mind.layout.discrete)
     mind.reviewed = mind.steps
     mind.working.forget()

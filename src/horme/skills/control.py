@@ -98,13 +98,19 @@ class Control:
             )
 
     def study(
-        self, experience: Experience, body: Body, rng: np.random.Generator, order: Array | None = None
+        self,
+        experience: Experience,
+        body: Body,
+        rng: np.random.Generator,
+        order: Array | None = None,
+        *,
+        wary: bool = False,
     ) -> None:
         """Take one lesson from replayed experience, with its columns in another `order` if one is given."""
         from horme.skills.training import train
 
         replay = self._replay(experience, body, rng, order)
-        self.nets = train(self.nets, replay, ROUNDS, self.actions.choices)
+        self.nets = train(self.nets, replay, ROUNDS, self.actions.choices, wary)
         self.lessons += 1
 
     def _replay(
@@ -229,5 +235,7 @@ class Lent:
     def steps(self, row: Array, previous: Array, goal: Array) -> float:
         return self.skill.steps(row[self.order], previous[self.order], goal)
 
-    def study(self, experience: Experience, body: Body, rng: np.random.Generator) -> None:
-        self.skill.study(experience, body, rng, self.order)
+    def study(
+        self, experience: Experience, body: Body, rng: np.random.Generator, *, wary: bool = False
+    ) -> None:
+        self.skill.study(experience, body, rng, self.order, wary=wary)

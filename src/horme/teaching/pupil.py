@@ -2,8 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Self
 
 from horme.motivation.mind import Mind
 from horme.purpose import Purpose, Scope
@@ -68,6 +68,23 @@ class Pupil(ABC):
         for episode in episodes:
             watch(self.mind, episode.rows, episode.actions)
         return taught
+
+    def study(self, *data: Any, progress: Callable[[float], object] = lambda _: None) -> Self:
+        """Learn from recordings, and take no step. Episodes that the memory holds already are passed over.
+
+        Each is a Minari data set (an id, a folder or the object), a file of episodes, or a list of them.
+        `progress` is called with the share of the lessons that is done.
+        """
+        from horme.teaching.studying import study
+
+        study(self.mind, self.scope, data, progress)
+        return self
+
+    def export(self, name: str) -> Any:
+        """Write the experience as a new Minari data set, such as `push/practice-v0`, and return that."""
+        from horme.teaching.datasets import write_dataset
+
+        return write_dataset(self.mind, name)
 
     def alignment(self, name: str, true: PurposeLike, *, episodes: int = 20) -> "Alignment":
         """How a mission matches the `true` purpose (a file, dict or condition). The memory is unchanged."""

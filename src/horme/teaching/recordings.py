@@ -15,6 +15,7 @@ from horme.errors import HormeError
 from horme.purpose import Scope
 from horme.purpose.errors import quoted
 from horme.teaching import cells
+from horme.teaching.datasets import is_dataset, read_dataset
 from horme.teaching.headings import Headings, plain
 from horme.teaching.parts import Part, parts
 from horme.world.actions import Actions
@@ -65,6 +66,8 @@ class _Reader:
         self._action = Headings([action], action.elements)
 
     def read(self, source: Any, label: str) -> tuple[list[Episode], bool]:
+        if is_dataset(source):
+            return [self._checked(*each) for each in read_dataset(source, self._layout, self._actions)], True
         if not isinstance(source, str | os.PathLike):
             return self._data(source, label)
         path = Path(source)
@@ -87,10 +90,14 @@ class _Reader:
         if not items or not all(map(self._is_episode, items)):
             return [self._episode(items, None, where)] if items else [], False
         places = [where] if len(items) == 1 else [f"{where}[{n}]" for n in range(len(items))]
-        return [
-            self._episode(item["observations"], item.get("actions"), f"{place}.observations")
-            for item, place in zip(items, places, strict=True)
-        ], True
+        return [self._recorded(item, place) for item, place in zip(items, places, strict=True)], True
+
+    def _recorded(self, item: Mapping[str, Any], where: str) -> Episode:
+        episode = self._episode(item["observations"], item.get("actions"), f"{where}.observations")
+        if not isinstance(ended := item.get("terminated", False), bool | np.bool_):
+            raise HormeError(f"{where}: 'terminated' is {quoted(ended)}. Give true or false.")
+        episode.rows[-1, -1] = ended
+        return episode
 
     def _is_episode(self, item: Any) -> bool:
         return (

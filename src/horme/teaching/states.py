@@ -1,5 +1,6 @@
 """States to set examples against and to ask about: remembered ones, and others made up from them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from horme.arrays import Array, thin
 from horme.purpose import Scope
 from horme.teaching.parts import parts, points
 from horme.world.bounds import INFINITE
-from horme.world.layout import Layout
+from horme.world.layout import Layout, Leaf
 
 REMEMBERED = 3000
 MADE_UP = 2000
@@ -63,6 +64,13 @@ def rearranged(scope: Scope, rows: Array, seen: Array, rng: np.random.Generator)
 
 def observation(layout: Layout, row: Array) -> Any:
     """A row in the world's own form."""
+    return nested(
+        layout, {leaf: leaf.shaped(row) if leaf.shape else leaf.shaped(row).item() for leaf in layout.leaves}
+    )
+
+
+def nested(layout: Layout, values: Mapping[Leaf, Any]) -> Any:
+    """A value for each leaf, in the dicts and tuples of an observation."""
 
     def closed(node: Any) -> Any:
         if not isinstance(node, dict):
@@ -72,12 +80,11 @@ def observation(layout: Layout, row: Array) -> Any:
 
     top: dict[Any, Any] = {}
     for leaf in layout.leaves[:-1]:
-        value = row[leaf.columns].reshape(leaf.shape).astype(int if leaf.discrete else float)
         *way, last = (None, *leaf.keys)
         node = top
         for key in way:
             node = node.setdefault(key, {})
-        node[last] = value if leaf.shape else value.item()
+        node[last] = values[leaf]
     return closed(top[None])
 
 

@@ -43,6 +43,11 @@ class Leaf:
         """The numbers of its columns."""
         return tuple(range(self.start, self.start + self.size))
 
+    def shaped(self, rows: Array) -> Array:
+        """This leaf's values in a row or a batch of rows, in their own shape."""
+        values = rows[..., self.columns].reshape((*rows.shape[:-1], *self.shape))
+        return values.astype(int if self.discrete else float)
+
     def read(self, observation: Any) -> Array:
         """This leaf's numbers in a raw observation, flat."""
         try:

@@ -1,0 +1,128 @@
+"""Learning from recorded episodes, with no world: remember them, find the body in them, and take lessons."""
+
+import copy
+import hashlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from horme.arrays import Array, thin
+from horme.memory.experience import Experience
+from horme.motivation import imitation, modelling, review
+from horme.motivation.mind import Mind, Stream, Working
+from horme.motivation.repertoire import Repertoire
+from horme.purpose import Scope
+
+LESSONS = 300, 2000  # the fewest and the most for each skill
+SHOWN = 20  # episodes that are kept as demonstrations
+STRETCH = 50  # steps that are judged together
+SAMPLE = 6000
+FRESH = 0.05  # the least variance, in each dimension, of what is new in a random action; uniform has 0.33
+UNFORESEEN = 0.9  # and the least share of that which the state leaves unexplained
+
+Recording = tuple[Array, Array | None]  # rows, and the actions between them
+
+
+def unseen(experience: Experience, episodes: Sequence[Recording]) -> list[Recording]:
+    """The episodes that the experience does not hold already."""
+
+    def digest(rows: Array, actions: Array | None) -> bytes:
+        # An action may come back from a file with its last digit changed.
+        taken = b"" if actions is None else (actions.round(2) + 0).tobytes()
+        return hashlib.sha256(rows.tobytes() + taken).digest()
+
+    known = {digest(*episode) for episode in experience.episodes()}
+
+    def is_known(rows: Array, actions: Array | None) -> bool:
+        if actions is None:  # its rows are kept as an episode each
+            return all(digest(row, None) in known for row in rows)
+        return digest(rows, actions) in known
+
+    return [episode for episode in episodes if not is_known(*episode)]
+
+
+def take_in(mind: Mind, scope: Scope, episodes: Sequence[Recording]) -> None:
+    """Remember the episodes, and set up whichever kind of skill suits them."""
+    experience, kept = mind.experience, len(mind.shown)
+    for episode in episodes:
+        imitation.watch(mind, *episode)
+    start = max(len(experience) - sum(len(rows) for rows, _ in episodes), 0)
+    steps = experience.steps()
+    modelling.remodel(mind, scope)
+    mind.working, shown, mind.shown = Working(), mind.shown[kept:], mind.shown[:kept]
+    if mind.discrete is not False or not len(steps := steps[steps >= start]):
+        return
+    experience.blind[steps] = is_random = are_random(mind, steps)
+    if is_random.mean() < 0.9:  # a bump by chance is no manoeuvre
+        mind.shown += [shown[at] for at in thin(np.arange(len(shown)), SHOWN)]
+    _review(Repertoire(mind, scope))
+
+
+def _review(repertoire: Repertoire) -> None:
+    """With too few random steps, the body is a guess from all steps, until practice has babbled."""
+    mind = repertoire.mind
+    experience, shown = mind.experience, mind.shown
+    if not mind.reviewed and experience.blind.sum() < review.BABBLE:
+        mind.experience = copy.deepcopy(experience)
+        mind.experience.blind[experience.steps()] = True
+    try:
+        review.review(repertoire, mind.rng(Stream.REVIEW, mind.steps))
+    finally:
+        if mind.experience is not experience:
+            mind.experience, mind.shown, mind.reviewed = experience, shown, 0
+
+
+def are_random(mind: Mind, steps: Array) -> Array:
+    """For each step, whether the actions about it change often, and in no way that the state foretells.
+
+    Only such steps show cause. Whoever follows a moving target would otherwise seem to move it.
+    """
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    experience = mind.experience
+    first = experience.first(steps)
+    stretch = np.unique(first + (steps - first) // STRETCH, return_inverse=True)[1]
+    if stretch.max() < 1 or len(steps) < 2 * STRETCH:
+        return np.zeros(len(steps), bool)
+    rows, actions = experience.rows[steps], experience.actions[steps]
+    # Random actions may be held or smoothed, so only what is new in each is judged.
+    last = np.column_stack(
+        [
+            experience.actions[np.maximum(steps - 1, 0)] * (steps > first)[:, None],
+            steps > first,
+            steps == first,
+        ]
+    )
+    fresh = actions - last @ np.linalg.lstsq(last, actions)[0]
+    state, foreseen = np.hstack([rows, rows - experience.before(steps), last]), np.zeros_like(fresh)
+    for half in (stretch % 2 == 0, stretch % 2 == 1):
+        seen = thin(np.flatnonzero(~half), SAMPLE)
+        trees = ExtraTreesRegressor(20, min_samples_leaf=5, max_features=0.5, random_state=0)
+        trees.fit(state[seen], fresh[seen].squeeze())
+        foreseen[half] = trees.predict(state[half]).reshape(half.sum(), -1)
+    new, left = (np.bincount(stretch, (part**2).sum(1)) for part in (fresh, fresh - foreseen))
+    passed = ((new > FRESH * len(mind.actions.low) * np.bincount(stretch)) & (left > UNFORESEEN * new))[
+        stretch
+    ]
+    # Among skilled stretches, a few pass by chance. To miss random ones costs only a little babbling.
+    return passed & (passed.mean() > 0.5)
+
+
+def lessons(mind: Mind, scope: Scope, steps: int, *, is_new: bool) -> Iterator[float]:
+    """Train each skill that is needed on `steps` recorded steps. Yields the share done after each lesson.
+
+    Recordings that were taken in before get only the lessons that are still owed.
+    """
+    if not mind.body or mind.discrete is not False or not steps:
+        return
+    due = int(np.clip(steps // review.LESSON_EVERY, *LESSONS))
+    wary = bool(not mind.reviewed and mind.experience.blind.mean() < 0.5)  # few other actions have been tried
+    skills = review.needed(Repertoire(mind, scope))
+    ends = [due + is_new * skill.lessons for skill in skills]
+    total = sum(max(end - skill.lessons, 0) for skill, end in zip(skills, ends, strict=True))
+    while owed := [
+        (skill, end - skill.lessons) for skill, end in zip(skills, ends, strict=True) if skill.lessons < end
+    ]:
+        skill, _ = max(owed, key=lambda each: each[1])
+        skill.study(mind.experience, mind.body, mind.rng(Stream.STUDY, 2**40 + skill.lessons), wary=wary)
+        yield 1 - (sum(count for _, count in owed) - 1) / total
