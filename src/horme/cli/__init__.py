@@ -14,6 +14,7 @@ import typer
 from horme.cli.check import check
 from horme.cli.do import do
 from horme.cli.evaluate import evaluate
+from horme.cli.export import export
 from horme.cli.init import init
 from horme.cli.learn import learn
 from horme.cli.live import live
@@ -21,6 +22,7 @@ from horme.cli.report import report
 from horme.cli.running import Result, as_command
 from horme.cli.settings import rejoin
 from horme.cli.show import show
+from horme.cli.sweep import sweep
 from horme.cli.teach import teach
 
 COMMANDS: dict[str, Callable[..., Result]] = {
@@ -33,6 +35,8 @@ COMMANDS: dict[str, Callable[..., Result]] = {
     "show": show,
     "teach": teach,
     "report": report,
+    "export": export,
+    "sweep": sweep,
 }
 
 app = typer.Typer(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from horme.cli import sections
-from horme.cli.options import Domain, Json, Minutes, NoClips, PurposeFile, Render, Steps, seed_option
+from horme.cli.options import Domain, Json, Logs, Minutes, NoClips, PurposeFile, Render, Steps, seed_option
 from horme.cli.progress import Gauge
 from horme.cli.running import FAILED, INTERRUPTED, Result
 from horme.cli.text import Part, count, paragraphs
@@ -21,11 +21,18 @@ def learn(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The memory folder to make or resume.")],
     steps: Steps = None,
     minutes: Minutes = None,
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="SOURCE", help="First learn from a Minari data set or other recording. Repeatable."
+        ),
+    ] = None,
     seed: Annotated[int | None, seed_option("Fixes all of practice. By default DIR's own, or 0.")] = None,
     domain: Domain = None,
     as_json: Json = False,
     render: Render = False,
     no_clips: NoClips = False,
+    logs: Logs = None,
 ) -> Result:
     """Practise what a purpose asks for, and keep the memory in a folder.
 
@@ -35,11 +42,14 @@ def learn(
     from horme.account import violations
     from horme.motivation.conflicts import conflicts
 
-    run = Run(out, steps, minutes, clips=not no_clips)
+    run = Run(out, steps, minutes, clips=not no_clips, logs=logs)
     with run.opened(purpose, seed, domain, render=render) as robot:
-        run.carry_out(robot.learn, "practice", lambda: _gauges(robot))
+        if data:
+            run.study(data)
+        if not run.interrupted:
+            run.carry_out(robot.learn, "practice", lambda: _gauges(robot))
     if run.interrupted:
-        run.say_how_to_resume("learn", purpose, "--out", out)
+        run.say_how_to_resume("learn", purpose, "--out", out, *(f"--data={each}" for each in data or ()))
     mind, scope = run.robot.mind, run.robot.scope
     summary = {
         "desires": (desires := run.robot.standing()),

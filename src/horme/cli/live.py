@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from horme.cli import sections
-from horme.cli.options import Domain, Json, Memory, Minutes, NoClips, Render, Steps, seed_option
+from horme.cli.options import Domain, Json, Logs, Memory, Minutes, NoClips, Render, Steps, seed_option
 from horme.cli.progress import Gauge
 from horme.cli.running import INTERRUPTED, Result, say
 from horme.cli.text import Part, Table, count, paragraphs
@@ -33,6 +33,7 @@ def live(
     as_json: Json = False,
     render: Render = False,
     no_clips: NoClips = False,
+    logs: Logs = None,
 ) -> Result:
     """Serve all desires, and go on learning.
 
@@ -41,7 +42,7 @@ def live(
     """
     from horme.memory import folder
 
-    run = Run(memory, steps, minutes, clips=not no_clips)
+    run = Run(memory, steps, minutes, clips=not no_clips, logs=logs)
     if not folder.is_memory(memory):
         folder.read(memory)  # raises, with the reason
     with run.opened(purpose, seed, domain, render=render) as robot:

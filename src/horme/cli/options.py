@@ -38,4 +38,7 @@ Minutes = Annotated[float | None, typer.Option(metavar="M", help="Stop after thi
 Domain = Annotated[str | None, typer.Option("--domain", metavar="NAME", help="One of the purpose's domains.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 NoClips = Annotated[bool, typer.Option("--no-clips", help="Film nothing for the report.")]
+Logs = Annotated[
+    Path | None, typer.Option("--tensorboard", metavar="FOLDER", help="Write TensorBoard logs there.")
+]
 Render = Annotated[bool, typer.Option("--render", help="Show the world in its own window.")]

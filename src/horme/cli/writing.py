@@ -21,9 +21,12 @@ class Run:
 
     robot: "Robot"
 
-    def __init__(self, out: Path, steps: int | None, minutes: float | None, *, clips: bool) -> None:
+    def __init__(
+        self, out: Path, steps: int | None, minutes: float | None, *, clips: bool, logs: Path | None = None
+    ) -> None:
         self.unlimited, self.interrupted = Budget(steps, minutes).unlimited, False
         self._out, self._steps, self._minutes, self._clips = out, steps, minutes, clips
+        self._logs = logs
         self._report: Path | None = None
         self._cpu = time.process_time()
 
@@ -61,8 +64,28 @@ class Run:
                     shutil.rmtree(out, ignore_errors=True)
                 raise
 
+    def study(self, data: list[Path]) -> None:
+        """Learn from recordings until done or Ctrl-C, and save."""
+        robot, gauges = self.robot, [Gauge("study", None, "reading")]
+        before = len(robot.mind.experience.steps())
+        try:
+            with showing(lambda: gauges) as show:
+
+                def progress(share: float) -> None:
+                    gauges[0] = Gauge("study", share, f"{share:.0%} of the lessons")
+                    show()
+
+                robot.study(*data, progress=progress)
+            say(
+                f"Studied the data, which added {count(len(robot.mind.experience.steps()) - before, 'step')}."
+            )
+        except KeyboardInterrupt:
+            self.interrupted = True
+        robot.save(self._out)
+
     def carry_out(self, activity: Callable[..., object], name: str, more: Callable[[], list[Gauge]]) -> None:
         """Call the robot's `learn` or `live` until the budget is spent or Ctrl-C, showing its progress."""
+        from horme.interplay import TensorBoard
         from horme.memory.folder import is_memory
         from horme.report import Reporter, filming
         from horme.robot import load
@@ -78,10 +101,15 @@ class Run:
 
         reporter = Reporter(out)
         try:
-            with filming(robot, out) if self._clips else nullcontext(), showing(gauges) as show:
+            with (
+                filming(robot, out) if self._clips else nullcontext(),
+                TensorBoard(robot, self._logs) if self._logs else nullcontext(lambda: None) as log,
+                showing(gauges) as show,
+            ):
 
                 def progress(_: object) -> None:
                     show()
+                    log()
                     reporter.tick()
 
                 activity(self._steps, minutes=self._minutes, out=out, progress=progress)

@@ -13,7 +13,7 @@ from horme.motivation.mind import Mind, Stream, Working
 from horme.motivation.repertoire import Repertoire
 from horme.purpose import Scope
 
-LESSONS = 300, 2000  # the fewest and the most for each skill
+LESSONS = 300, 2000  # for each skill: enough to converge on a small recording, and the most for a large one
 SHOWN = 20  # episodes that are kept as demonstrations
 STRETCH = 50  # steps that are judged together
 SAMPLE = 6000
@@ -115,7 +115,7 @@ def lessons(mind: Mind, scope: Scope, steps: int, *, is_new: bool) -> Iterator[f
     """
     if not mind.body or mind.discrete is not False or not steps:
         return
-    due = int(np.clip(steps // review.LESSON_EVERY, *LESSONS))
+    due = min(int(np.clip(steps // review.LESSON_EVERY, *LESSONS)), steps // 5)
     wary = bool(not mind.reviewed and mind.experience.blind.mean() < 0.5)  # few other actions have been tried
     skills = review.needed(Repertoire(mind, scope))
     ends = [due + is_new * skill.lessons for skill in skills]

@@ -140,8 +140,10 @@ def _names(domain: DomainSpec) -> set[str]:
     return names
 
 
-def read_purpose(source: str | os.PathLike[str] | Mapping[str, Any]) -> Purpose:
+def read_purpose(source: str | os.PathLike[str] | Mapping[str, Any] | Purpose) -> Purpose:
     """Read a purpose from a file, or from a dict of the same form."""
+    if isinstance(source, Purpose):
+        return source
     if isinstance(source, Mapping):
         return Purpose(from_mapping(source, "purpose"), Path.cwd())
     path = Path(source)

@@ -36,7 +36,7 @@ def train(
     A round is two critic steps and one actor step, as in TD3 (Fujimoto et al. 2018) but with one critic.
     Discrete actions need no actor: their critic gives a value for each choice.
     With no practice to correct it, a critic overrates actions that were never tried. So a `wary` lesson
-    keeps near the replayed ones, as in TD3+BC (Fujimoto and Gu 2021) and, for choices, CQL (Kumar et al. 2020).
+    keeps near the replayed ones, as in TD3+BC (Fujimoto and Gu 2021) or CQL (Kumar et al. 2020).
     """
     pairs = jax.tree.map(
         lambda part: part.reshape(rounds, 2, len(part) // rounds // 2, *part.shape[1:]), replay

@@ -62,7 +62,7 @@ class Truth:
 
 def read_truth(source: Any, name: str, purpose: Purpose, scope: Scope, domain: str | None) -> Truth:
     """From a purpose file or dict, or a condition. Where it has a desire called `name`, that one counts."""
-    if not isinstance(source, str | os.PathLike | Mapping):
+    if not isinstance(source, str | os.PathLike | Mapping | Purpose):
         raise HormeError(f"The true purpose is {quoted(source)}. Give a file, a dict or a condition.")
     if isinstance(source, str) and not source.lower().endswith((".yaml", ".yml", ".json")):
         return Truth([scope.goal(source)], [])

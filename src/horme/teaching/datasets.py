@@ -72,7 +72,7 @@ def _open(path: Path) -> Any:
     if not (folder := _data_folder(path) or _data_folder(minari.storage.get_dataset_path(path.as_posix()))):
         known = nearest(path.as_posix(), minari.list_local_datasets())
         raise HormeError(
-            f"there is no such file, and no such local Minari data set. {known} `minari download` fetches one."
+            f"there is no such file or local Minari data set. {known} `minari download` fetches one."
         )
     metadata = minari.dataset.minari_storage.MinariStorage.read_raw_metadata(folder)
     if not {"observation_space", "action_space"} <= metadata.keys():
@@ -118,7 +118,7 @@ def write_dataset(mind: Mind, name: str) -> Any:
                     observation_space=_observation_space(mind.layout),
                     action_space=_action_space(mind.actions),
                     algorithm_name="horme",
-                    description=f"Experience in {mind.world or 'a world'}. No reward was seen, so all are zero.",
+                    description=f"Experience in {mind.world or 'a world'}. All rewards are zero.",
                     data_format="hdf5",
                 )
         except BaseException:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from horme.teaching.words_proposal import Proposal
     from horme.world.gym import World
 
-PurposeLike = str | os.PathLike[str] | Mapping[str, Any]
+PurposeLike = str | os.PathLike[str] | Mapping[str, Any] | Purpose
 
 
 class Pupil(ABC):
