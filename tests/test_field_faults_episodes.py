@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector import AutoresetMode
 from test_cli import MODULE, _project, data, quirk  # noqa: F401
 from test_field_faults_spaces import Echo
 from test_resuming import differences
@@ -64,12 +64,6 @@ def test_10_no_step_crosses_a_reset_and_final_states_survive(end):
     counts, steps = stored.rows[:, 0], stored.steps()
     assert counts.tolist() == [*range(end + 1)] * 4
     assert (counts[steps + 1] - counts[steps]).tolist() == [1] * 4 * end
-
-
-@pytest.mark.parametrize("mode", AutoresetMode)
-def test_10_a_vector_of_worlds_is_refused(mode):
-    with pytest.raises(horme.HormeError, match="vector environment"):
-        horme.Robot({}, env=SyncVectorEnv([Counter, lambda: Counter(5)], autoreset_mode=mode))
 
 
 def test_10_a_world_that_hides_its_final_states_is_refused():

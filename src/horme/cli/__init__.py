@@ -18,6 +18,7 @@ from horme.cli.export import export
 from horme.cli.init import init
 from horme.cli.learn import learn
 from horme.cli.live import live
+from horme.cli.merge import merge
 from horme.cli.report import report
 from horme.cli.running import Result, as_command
 from horme.cli.settings import rejoin
@@ -35,6 +36,7 @@ COMMANDS: dict[str, Callable[..., Result]] = {
     "show": show,
     "teach": teach,
     "report": report,
+    "merge": merge,
     "export": export,
     "sweep": sweep,
 }

@@ -1,18 +1,21 @@
 """`horme learn`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from horme.cli import sections
+from horme.cli import options, sections
 from horme.cli.options import Domain, Json, Logs, Minutes, NoClips, PurposeFile, Render, Steps, seed_option
 from horme.cli.progress import Gauge
 from horme.cli.running import FAILED, INTERRUPTED, Result
 from horme.cli.text import Part, count, paragraphs
 from horme.cli.writing import Run, where_to_look
+from horme.errors import HormeError
 
 if TYPE_CHECKING:
+    from horme.fleets import Fleet
     from horme.robot import Robot
 
 
@@ -33,6 +36,18 @@ def learn(
     render: Render = False,
     no_clips: NoClips = False,
     logs: Logs = None,
+    copies: Annotated[
+        int | None,
+        typer.Option(
+            parser=options.whole_number(1), metavar="N", help="Practise in N copies of the world, on workers."
+        ),
+    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    tls_ca_file: options.TlsCaFile = None,
+    tls_cert: options.TlsCert = None,
+    tls_key: options.TlsKey = None,
+    carry: options.Carry = None,
 ) -> Result:
     """Practise what a purpose asks for, and keep the memory in a folder.
 
@@ -42,12 +57,14 @@ def learn(
     from horme.account import violations
     from horme.motivation.conflicts import conflicts
 
-    run = Run(out, steps, minutes, clips=not no_clips, logs=logs)
+    tls = {"tls_ca_file": tls_ca_file, "tls_cert": tls_cert, "tls_key": tls_key}
+    fleet = _fleet(render, copies=copies, workers=workers, scheduler=scheduler, carry=carry, **tls)
+    run = Run(out, steps, minutes, clips=not no_clips and not fleet, logs=logs)
     with run.opened(purpose, seed, domain, render=render) as robot:
         if data:
             run.study(data)
         if not run.interrupted:
-            run.carry_out(robot.learn, "practice", lambda: _gauges(robot))
+            run.carry_out(partial(robot.learn, fleet=fleet), "practice", lambda: _gauges(robot))
     if run.interrupted:
         run.say_how_to_resume("learn", purpose, "--out", out, *(f"--data={each}" for each in data or ()))
     mind, scope = run.robot.mind, run.robot.scope
@@ -59,6 +76,16 @@ def learn(
     }
     gave_up = run.unlimited and any(standing["verdict"] != "competent" for standing in desires.values())
     return Result(_words(summary), summary, INTERRUPTED if run.interrupted else FAILED if gave_up else 0)
+
+
+def _fleet(render: bool, **settings: Any) -> "Fleet | None":
+    if not (given := {name: value for name, value in settings.items() if value}):
+        return None
+    if render:
+        raise HormeError("A fleet's worlds are on its workers, with no window. Leave out --render.")
+    from horme.fleets import Fleet
+
+    return Fleet(**given)
 
 
 def _gauges(robot: "Robot") -> list[Gauge]:

@@ -42,3 +42,19 @@ Logs = Annotated[
     Path | None, typer.Option("--tensorboard", metavar="FOLDER", help="Write TensorBoard logs there.")
 ]
 Render = Annotated[bool, typer.Option("--render", help="Show the world in its own window.")]
+
+
+Workers = Annotated[
+    int | None,
+    typer.Option(parser=whole_number(1), metavar="N", help="Local processes. By default, one for each core."),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Join this Dask cluster, and start no workers.")
+]
+TlsCaFile = Annotated[Path | None, typer.Option(metavar="FILE", help="The cluster's certificate authority.")]
+TlsCert = Annotated[Path | None, typer.Option(metavar="FILE", help="Your certificate.")]
+TlsKey = Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")]
+Carry = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="A file or folder that the world reads on a worker. Repeatable."),
+]

@@ -5,10 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from math import inf
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 from horme import cluster
 from horme.errors import HormeError
@@ -25,16 +23,6 @@ if TYPE_CHECKING:
     from distributed import Client
 
 WAIT = 0.2  # seconds between pauses, while no scout reports
-TRIES = 3
-
-
-@dataclass
-class Errand:
-    number: int  # of the copy
-    briefing: Briefing
-    stock: Experience
-    future: Any = None
-    tries: int = 0
 
 
 def practise(
@@ -44,68 +32,62 @@ def practise(
     workers = fleet.workers or (None if fleet.scheduler else min(cluster.cores(), fleet.copies))
     tls = {"tls_ca_file": fleet.tls_ca_file, "tls_cert": fleet.tls_cert, "tls_key": fleet.tls_key}
     with cluster.connect(workers, fleet.scheduler, **tls) as client, closing(Post(client, job)) as post:
-        store, errands = Store(mind), deque[Errand]()
+        store, errands = Store(mind), deque[tuple[int, Briefing, Any]]()
 
         def send(number: int, most: float) -> None:
             if most and budget.allows(0) and not is_done():
-                errands.append(Errand(number, brief(mind, number, fleet.copies, most), store.stock()))
-                post.send(errands[-1])
+                briefing = brief(mind, number, fleet.copies, most)
+                errands.append((number, briefing, post.send(briefing, store.stock())))
 
         for number in range(fleet.copies):
             send(number, inf if budget.steps == inf else (budget.steps + number) // fleet.copies)
         while errands:
-            if findings := post.receive(errands[0]):
-                errand = errands.popleft()
-                debrief(mind, scope, errand.briefing, findings)
-                send(errand.number, errand.briefing.most - findings.steps)
+            if findings := _receive(errands[0][2]):
+                number, briefing, _ = errands.popleft()
+                debrief(mind, scope, briefing, findings)
+                send(number, briefing.most - findings.steps)
             yield
 
 
 class Post:
-    """Carries errands to the workers. What many errands need is sent once."""
+    """Carries errands to the workers. Dask runs one again if its worker dies."""
 
     def __init__(self, client: "Client", job: outpost.Job) -> None:
-        self._client, self._job, self._order = client, job, itertools.count(0, -1)
-        self._lodged: WeakKeyDictionary[object, Any] = WeakKeyDictionary()
+        self._client, self._name, self._order = client, job.name, itertools.count(0, -1)
+        self._job = self._lodge(job)
+        self._stock: tuple[Experience | None, Any] = None, None
 
-    def send(self, errand: Errand) -> None:
-        errand.tries += 1
-        shared = self._lodge(self._job), self._lodge(errand.stock)
-        errand.future = self._client.submit(
-            outpost.scout, *shared, errand.briefing, pure=False, priority=next(self._order)
-        )
-
-    def receive(self, errand: Errand) -> Findings | None:
-        """The errand's findings, if they come soon."""
-        from distributed import KilledWorker
-
-        try:
-            errand.future.exception(WAIT)
-        except TimeoutError:
-            return None
-        except CancelledError:
-            pass
-        try:
-            return errand.future.result()
-        except (CancelledError, KilledWorker) as error:
-            # Dask runs a lost task again by itself, but not if the data for it was lost too.
-            if errand.tries >= TRIES or isinstance(error, KilledWorker) or self._client.status != "running":
-                raise HormeError(
-                    "The fleet's workers keep dying, or the scheduler is gone. Look at their logs, "
-                    "and check that the world runs without a fleet."
-                ) from error
-        self.send(errand)
-        return None
+    def send(self, briefing: Briefing, stock: Experience) -> Any:
+        if stock is not self._stock[0]:
+            self._stock = stock, self._lodge(stock)
+        parts = self._job, self._stock[1], briefing
+        return self._client.submit(outpost.scout, *parts, pure=False, priority=next(self._order))
 
     def close(self) -> None:
         with suppress(OSError):  # a scheduler that is gone has taken its workers along
-            self._client.cancel(list(self._lodged.values()))  # and so the errands that need them
-            self._client.run(outpost.close, self._job.name, on_error="ignore")
+            self._client.cancel([self._job])  # and with it, every errand
+            self._client.run(outpost.close, self._name, on_error="ignore")
 
     def _lodge(self, thing: object) -> Any:
-        if thing not in self._lodged or self._lodged[thing].status != "finished":
-            try:
-                self._lodged[thing] = self._client.scatter(thing, broadcast=True, hash=False)
-            except TimeoutError:
-                raise HormeError("The scheduler has no workers. Start some, with horme installed.") from None
-        return self._lodged[thing]
+        """Send once what many errands need. As a task, since scattered data dies with its worker."""
+        import dask
+
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GiB"}):
+            return self._client.submit(outpost.keep, thing, pure=False)
+
+
+def _receive(future: Any) -> Findings | None:
+    """An errand's findings, if they come soon."""
+    from distributed import KilledWorker
+
+    try:
+        try:
+            future.exception(WAIT)
+        except TimeoutError:  # one from the world comes with the result
+            return None
+        return future.result()
+    except (CancelledError, KilledWorker) as error:
+        raise HormeError(
+            "The fleet's workers keep dying, or the scheduler is gone. Look at their logs, "
+            "and check that the world runs without a fleet."
+        ) from error

@@ -1,5 +1,6 @@
 """Where a fleet's copies of the world are."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from horme.errors import HormeError
@@ -27,7 +28,7 @@ class Fleet:
     tls_ca_file: PathLike | None = None
     tls_cert: PathLike | None = None
     tls_key: PathLike | None = None
-    carry: tuple[PathLike, ...] = ()
+    carry: Sequence[PathLike] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "copies", whole("copies", self.copies, 1))

@@ -60,6 +60,10 @@ _outposts: dict[tuple[str, int], Outpost] = {}
 _opening = threading.Lock()
 
 
+def keep(thing: object) -> object:
+    return thing
+
+
 def scout(job: Job, stock: Experience, briefing: Briefing) -> Findings:
     if (key := (job.name, threading.get_ident())) not in _outposts:
         with _opening:

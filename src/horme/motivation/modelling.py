@@ -57,7 +57,7 @@ def reflect(situation: Situation, practised: Control | Lent | None) -> None:
         before = mind.workspace
         review.reflect(situation.repertoire, practised)
         after = mind.workspace
-        situation.is_reoriented = bool(before and after and not np.array_equal(before.hand, after.hand))
+        situation.is_reoriented = bool(before and after is not before and not (after and after.keeps(before)))
 
 
 def remodel(mind: Mind, scope: Scope) -> None:

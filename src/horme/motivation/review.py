@@ -94,9 +94,10 @@ def _named(scope: Scope) -> list[tuple[int, ...]]:
 
 def review(repertoire: Repertoire, rng: np.random.Generator) -> None:
     mind, scope = repertoire.mind, repertoire.scope
+    handled = [c for anchor, own in repertoire.things.items() if repertoire.handle(anchor) for c in own]
     # What recordings have suggested gives way to the first survey that the robot makes for itself.
     is_guess = not mind.reviewed and len(mind.experience.steps()) > mind.steps
-    mind.body = survey(mind.experience, mind.layout, None if is_guess else mind.body)
+    mind.body = survey(mind.experience, mind.layout, None if is_guess else mind.body, handled)
     mind.foresight = learn_foresight(mind.experience, mind.body, mind.layout.discrete)
     mind.reviewed = mind.steps
     mind.working.forget()

@@ -27,7 +27,7 @@ class Situation:
         self.first: Array = np.empty(0)
         self.action: Array | None = None  # the one that led here
         self.surprised = False  # by the latest step
-        self.is_reoriented = False  # a review has just found another hand, so moves under way are void
+        self.is_reoriented = False  # a review has just lost the hand or a thing, so moves under way are void
         self._was_sound = True
         self._fork: Planner | None = None
         self._limb: Limb | None = None

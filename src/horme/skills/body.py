@@ -1,5 +1,6 @@
 """The robot's model of its own body: what its actions move, and how fast."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,8 +41,10 @@ class Body:
         return int(np.clip(STRIDE * np.median(self.spread[columns] / self.pace[columns]), 1, 8))
 
 
-def survey(experience: Experience, layout: Layout, earlier: Body | None = None) -> Body:
-    """Find the body in the experience so far."""
+def survey(
+    experience: Experience, layout: Layout, earlier: Body | None = None, things: Sequence[int] = ()
+) -> Body:
+    """Find the body in the experience so far. The columns of `things` are known to be no part of it."""
     discrete = layout.discrete
     rows, steps = experience.rows, thin(experience.steps(), 5 * SAMPLE)
     low, high, spread = rows.min(0), rows.max(0), thin(rows, 5 * SAMPLE).std(0)
@@ -91,6 +94,9 @@ def survey(experience: Experience, layout: Layout, earlier: Body | None = None) 
         fit = _fit_spring(np.array(actions_ago[:2])[:, own], np.array([m[own, column] for m in moves_ago]))
         if fit and fit[1] < carry[column] - 0.03:
             driven[column], effect[:, column], carry[column] = True, *fit
+    if earlier:  # a hand that is caught in a handle seems to drive it
+        known = np.isin(earlier.original, things)
+        driven, resting = driven & ~known, resting | known
     # A thing that is pushed moves for several steps; a target that the world redraws jumps in one.
     glides = (moved[1:] & moved[:-1]).sum(0) > 0.3 * moved.sum(0)
     caused = _responds(actions_ago, moves_ago, rows[blind])

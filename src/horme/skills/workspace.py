@@ -36,6 +36,10 @@ class Workspace:
         """The thing to whose position each column belongs."""
         return {column: anchor for anchor, columns in self.things.items() for column in columns.tolist()}
 
+    def keeps(self, earlier: "Workspace") -> bool:
+        """Whether it has the hand and all the things of an earlier survey."""
+        return np.array_equal(self.hand, earlier.hand) and earlier.things.keys() <= self.things.keys()
+
     def flat(self, vector: Array) -> Array:
         """The part of a vector that lies along the surface."""
         return vector - (vector @ self.up)[..., None] * self.up
@@ -59,10 +63,13 @@ def survey_workspace(
 ) -> Workspace | None:
     """Look for things among the groups of columns that are `named`, and then among the others."""
     found: list[Thing] = []
-    known = map(tuple, earlier.positions.tolist()) if earlier else ()
+    known = [tuple(place) for place in earlier.positions.tolist()] if earlier else []
+    taken = [column for place in known for column in place] * (len(experience) > SETTLED)
     for columns, is_named in _candidates(layout, body, [*named, *known]):
         if any(np.isin(columns, thing.columns).any() for thing in found):
             continue
+        if not is_named and np.isin(columns, taken).any():
+            continue  # a guess does not displace a thing that one survey shows less clearly
         thing = find_thing(columns, body, experience, layout)
         if thing and _is_within_range(thing, body) and (is_named or _is_plausible(thing, body)):
             found.append(thing)
