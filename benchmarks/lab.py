@@ -2,10 +2,11 @@
 
 from statistics import median
 
+import lab_fleets
 import lab_metaworld
 from running import arguments, print_measures, run_all
 
-CASES = lab_metaworld.CASES
+CASES = lab_fleets.CASES | lab_metaworld.CASES
 
 
 def run(case, seed):

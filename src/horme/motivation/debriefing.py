@@ -88,7 +88,7 @@ def _add_effects(mind: Mind, before: list[Effect], after: list[Effect]) -> None:
 
 
 def _add_tries(own: Effect, before: Effect, after: Effect) -> None:
-    styles = _styles(after, before) - before.styles + _styles(own, before)
+    styles = (_styles(after, before) - before.styles + _styles(own, before)).clip(0)
     is_reversed = own.is_reversed(before)
     if (tries := after.tries - before.tries) or after.results != before.results:
         new = after.results[len(after.results) - tries :]

@@ -74,7 +74,9 @@ class Repertoire:
     def handle(self, anchor: int) -> Effect | None:
         """The best way to move a thing."""
         sliding = filter(None, (self.effect(kind, anchor) for kind in SLIDES))
-        return self.effect("hold", anchor) or max(sliding, key=lambda effect: effect.promise, default=None)
+        return self.effect("hold", anchor) or max(
+            sliding, key=lambda effect: effect.promise + effect.proficiency / 4, default=None
+        )
 
     def setters(self, column: int) -> list[Effect]:
         """The effects that set a switch, the surest first."""

@@ -82,10 +82,10 @@ def _invent(situation: Situation, anchor: int) -> Manoeuvre:
 
 
 def _tug(situation: Situation, anchor: int) -> "Attempt | None":
-    """Now and then, for a thing that nothing has moved well: take it from above and draw it sideways."""
+    """Now and then, for a thing that can at best be pushed: take it from above and draw it sideways."""
     mind, limb, handle = situation.mind, situation.limb, situation.repertoire.handle(anchor)
     tries, up = len(mind.probes.get(str(anchor), [])), limb.workspace.up
-    if tries < 3 or not tries % 2 or not up.any() or (handle and handle.promise > 0.6):
+    if tries < 3 or not tries % 2 or not up.any() or (handle and handle.kind != "push"):
         return None
     before, after = (limb.hand.spare(np.sign(situation.rng.normal(size=mind.actions.size))) for _ in range(2))
     offset = situation.rng.normal(0, limb.workspace.size * situation.rng.random() ** 3, len(up))
@@ -174,8 +174,12 @@ class Attempt:
         high = {column: is_high(self._situation, column, self.start[column]) for column in switches}
         needs = effect.needs
         effect.note(success, high, np.transpose(path) / workspace.size, stride)
-        if effect.needs != needs or (effect.tries == 1 and effect.kind in ("hold", "drag")):
-            self._situation.repertoire.reconsider(effect.anchor)
+        repertoire = self._situation.repertoire
+        is_new_way = (
+            effect.tries == 1 and effect.kind != "push" and effect is repertoire.handle(effect.anchor)
+        )
+        if effect.needs != needs or is_new_way:
+            repertoire.reconsider(effect.anchor)
 
     def discover(self, intended: Effect | None) -> bool:
         """Make a goal of each effect that is new, or that its own manoeuvre has been failing at."""

@@ -99,6 +99,8 @@ class Effect:
 
     def restyle(self) -> None:
         """Reverse the spare actions if that promises to meet more goals, as a shut grip may."""
+        if sum(self.styles[0]) > 2 * RECENT:  # the manoeuvre changes, so old goals count for less
+            self.styles[0] = [count // 2 for count in self.styles[0]]
         if _hope(*self.styles[1]) > self.promise:
             self.styles.reverse()
             self.manoeuvre = replace(

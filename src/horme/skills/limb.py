@@ -1,5 +1,6 @@
 """Moves of the hand among things. Each is a generator of actions that reads the present row as it goes."""
 
+import itertools
 from collections.abc import Callable, Generator, Iterator
 from typing import Protocol
 
@@ -16,6 +17,7 @@ CLEARANCE = 2.0
 STANDOFF = 2.0
 SLIP = 0.6
 PLAY = 4.0  # how far a hand may lead a thing that it drags, as with open fingers round a handle
+BERTHS = 0.7, 1.2, 0.1, 1.7  # from the hand to a thing that it is to push, in the order tried
 PATIENCE = 2
 GRIPPING = 3
 
@@ -38,7 +40,8 @@ class Limb:
         self.hand, self._size, self._up = Hand(body, workspace.hand), workspace.size, workspace.up
         self._ceiling = max(body.low[workspace.hand] @ self._up, body.high[workspace.hand] @ self._up)
         self.spare = np.zeros(len(body.effect))
-        self._berth = 0.7  # what it leaves between itself and a thing that it is to push
+        self._berths = itertools.cycle(BERTHS)
+        self._berth = next(self._berths)
         self._gripped: tuple[int, Manoeuvre, Array] | None = None  # with the gap from it to the hand
 
     @property
@@ -148,7 +151,7 @@ class Limb:
                 lambda: self.at(anchor) + lift - (radius + self._berth * size) * ahead(), 0.35, anchor
             )
             if abs(stance()[1] @ self._up) > 0.5 * size:  # it has come down on something
-                self._berth = min(self._berth + 0.5, 2)
+                self._berth = next(self._berths)
         for far in self._sliding(anchor, goal, near):
             behind, aside = stance()
             if behind < 0.3 * radius:
