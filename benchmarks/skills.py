@@ -13,16 +13,16 @@ import horme
 EPISODES = 100
 
 
-def success(robot, env, goal, variables, succeeded):
+def success(robot, env, goal, variables, succeeded, episodes=EPISODES):
     wins = 0
-    for episode in range(EPISODES):
+    for episode in range(episodes):
         observation, _ = env.reset(seed=2**32 + episode)
         policy = robot.pursue(goal, **variables(observation))
         terminated = truncated = False
         while not (terminated or truncated):
             observation, _, terminated, truncated, info = env.step(policy(observation))
         wins += bool(succeeded(observation, terminated, info))
-    return wins / EPISODES
+    return wins / episodes
 
 
 def simulator_seconds(env, steps):

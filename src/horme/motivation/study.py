@@ -8,12 +8,15 @@ import numpy as np
 
 from horme.arrays import Array, thin
 from horme.memory.experience import Experience
-from horme.motivation import imitation, modelling, review
-from horme.motivation.mind import Mind, Stream, Working
+from horme.motivation import imitation, review
+from horme.motivation.mind import Mind, Stream
 from horme.motivation.repertoire import Repertoire
 from horme.purpose import Scope
+from horme.skills.control import Control, Lent
+from horme.skills.operators.sensors import suits_operators
 
 LESSONS = 300, 2000  # for each skill: enough to converge on a small recording, and the most for a large one
+AMPLE = 5000  # steps
 SHOWN = 20  # episodes that are kept as demonstrations
 STRETCH = 50  # steps that are judged together
 SAMPLE = 6000
@@ -48,14 +51,26 @@ def take_in(mind: Mind, scope: Scope, episodes: Sequence[Recording]) -> None:
         imitation.watch(mind, *episode)
     start = max(len(experience) - sum(len(rows) for rows, _ in episodes), 0)
     steps = experience.steps()
-    modelling.remodel(mind, scope)
-    mind.working, shown, mind.shown = Working(), mind.shown[kept:], mind.shown[:kept]
+    if not mind.steps and not mind.body:
+        mind.discrete = suits_operators(mind.layout, mind.actions, _without_jolts(experience), None)
+    shown, mind.shown = mind.shown[kept:], mind.shown[:kept]
     if mind.discrete is not False or not len(steps := steps[steps >= start]):
         return
     experience.blind[steps] = is_random = are_random(mind, steps)
     if is_random.mean() < 0.9:  # a bump by chance is no manoeuvre
         mind.shown += [shown[at] for at in thin(np.arange(len(shown)), SHOWN)]
     _review(Repertoire(mind, scope))
+
+
+def _without_jolts(experience: Experience) -> Experience:
+    """A copy that is cut at each collision. Beside those, the effect of a gentle action would not show."""
+    steps, calm = experience.steps(), copy.deepcopy(experience)
+    if len(steps):
+        jolts = np.abs(experience.rows[steps + 1] - 2 * experience.rows[steps] + experience.before(steps))
+        usual = np.quantile(jolts, 0.9, axis=0)
+        cuts = steps[((jolts > 5 * usual) & (usual > 0)).any(1)]
+        calm.episode[:] += np.searchsorted(cuts, np.arange(len(calm)))
+    return calm
 
 
 def _review(repertoire: Repertoire) -> None:
@@ -117,7 +132,7 @@ def lessons(mind: Mind, scope: Scope, steps: int, *, is_new: bool) -> Iterator[f
         return
     due = min(int(np.clip(steps // review.LESSON_EVERY, *LESSONS)), steps // 5)
     wary = bool(not mind.reviewed and mind.experience.blind.mean() < 0.5)  # few other actions have been tried
-    skills = review.needed(Repertoire(mind, scope))
+    skills = _pupils(Repertoire(mind, scope), steps)
     ends = [due + is_new * skill.lessons for skill in skills]
     total = sum(max(end - skill.lessons, 0) for skill, end in zip(skills, ends, strict=True))
     while owed := [
@@ -126,3 +141,17 @@ def lessons(mind: Mind, scope: Scope, steps: int, *, is_new: bool) -> Iterator[f
         skill, _ = max(owed, key=lambda each: each[1])
         skill.study(mind.experience, mind.body, mind.rng(Stream.STUDY, 2**40 + skill.lessons), wary=wary)
         yield 1 - (sum(count for _, count in owed) - 1) / total
+
+
+def _pupils(repertoire: Repertoire, steps: int) -> list[Control | Lent]:
+    """The skills to train. Given ample data, networks do better than an untested push."""
+    mind, workspace = repertoire.mind, repertoire.mind.workspace
+    skills = review.needed(repertoire)
+    if workspace and steps >= AMPLE and not mind.ways:
+        for skill in mind.skills:
+            if (anchor := repertoire.anchor(skill.goals)) is not None:
+                heights = mind.experience.rows[:, workspace.things[anchor]] @ workspace.up
+                if np.quantile(heights, 0.95) < workspace.ground + workspace.size:
+                    skills.append(skill)
+    # Things of one kind share a skill.
+    return list({id(skill.skill if isinstance(skill, Lent) else skill): skill for skill in skills}.values())

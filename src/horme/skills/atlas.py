@@ -65,6 +65,8 @@ def chart(experience: Experience, body: Body, columns: Array, cell: Array) -> At
 def _is_open(experience: Experience, body: Body, columns: Array) -> bool:
     """Whether nothing stops the robot, except at the edges of the range that it has been over."""
     steps = thin(np.flatnonzero(experience.blind), 20_000)  # a skilled robot keeps off the walls
+    if not len(steps):  # it knows the place from recordings alone
+        return False
     rows, after = (experience.rows[steps + lag][:, columns] for lag in (0, 1))
     carried = body.carry[columns] * (rows - experience.before(steps)[:, columns])
     expected = experience.actions[steps] @ body.effect[:, columns] + carried
