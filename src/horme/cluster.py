@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 MAX_PARCEL_BYTES = 64 * 2**20
 
 _LOOPBACK = "127.0.0.1"
+# A terminal sends Ctrl-C to the workers too, but it is for their owner to wind them down.
+_DEAF = "import signal\nsignal.signal(signal.SIGINT, lambda *_: None)"
 _LOCAL_SETTINGS = {
     "distributed.worker.multiprocessing-method": "spawn",  # JAX's threads do not survive a fork
     "distributed.worker.daemon": False,  # a world may start processes of its own
@@ -104,6 +106,7 @@ def _local(workers: int) -> Iterator[Any]:
                 dashboard_address=f"{_LOOPBACK}:0",
                 worker_dashboard_address=None,
                 scheduler_kwargs={"dashboard": False},
+                preload=[_DEAF],
                 silence_logs=logging.ERROR,
             )
         except RuntimeError as error:

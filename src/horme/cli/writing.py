@@ -103,13 +103,14 @@ class Run:
         try:
             with (
                 filming(robot, out) if self._clips else nullcontext(),
-                TensorBoard(robot, self._logs) if self._logs else nullcontext(lambda: None) as log,
+                TensorBoard(robot, self._logs) if self._logs else nullcontext() as log,
                 showing(gauges) as show,
             ):
 
                 def progress(_: object) -> None:
                     show()
-                    log()
+                    if log:
+                        log()
                     reporter.tick()
 
                 activity(self._steps, minutes=self._minutes, out=out, progress=progress)

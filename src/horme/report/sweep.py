@@ -76,7 +76,9 @@ def _written(figure: Estimate | None, form: str) -> str:
         return "-"
     value, interval = format(figure["value"], form), figure["interval"]
     return (
-        f"{value} ({interval[0]:{form}} to {interval[1]:{form}})" if interval and np.ptp(interval) else value
+        f"{value} ({interval[0]:{form}} to {interval[1]:{form}})"
+        if interval and (np.ptp(interval) or "%" in form)
+        else value
     )
 
 

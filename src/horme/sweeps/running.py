@@ -1,9 +1,9 @@
 """Handing runs to workers, and keeping each result as it comes."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -83,7 +83,7 @@ def sweep(
             if scheduler is None and workers is None:
                 workers = min(len(waiting), cluster.cores())
             client = stack.enter_context(cluster.connect(workers, scheduler, **tls))
-            outcomes = _outcomes(client, waiting, protocol, memories, tell)
+            outcomes = stack.enter_context(closing(_outcomes(client, waiting, protocol, memories, tell)))
         keep(out, KIND, tree)
         with afterwards(lambda _: write_report(out)):
             for run, (result, memory) in outcomes:
@@ -98,24 +98,28 @@ def sweep(
 
 def _outcomes(
     client: Any, runs: list[Run], protocol: Protocol, memories: bool, tell: Callable[[int], None]
-) -> Iterator[tuple[Run, Outcome]]:
+) -> Generator[tuple[Run, Outcome], None, None]:
     """Dask starts a lost worker's run again elsewhere. It also blames every run that waited there, so
     runs are handed out no faster than workers come free."""
     executor, waiting = client.get_executor(pure=False), deque(runs)
     running: dict[Future[Outcome], Run] = {}
-    while True:
-        try:
-            workers = len(client.nthreads())
-        except OSError as error:
-            raise _lost() from error
-        tell(workers)
-        while waiting and len(running) < max(workers, 1):
-            run = waiting.popleft()
-            running[executor.submit(perform, run, protocol, memories)] = run
-        if not running:
-            return
-        for future in wait(running, POLL, FIRST_COMPLETED).done:
-            yield running.pop(future), _outcome(future)
+    try:
+        while True:
+            try:
+                workers = len(client.nthreads())
+            except OSError as error:
+                raise _lost() from error
+            tell(workers)
+            while waiting and len(running) < max(workers, 1):
+                run = waiting.popleft()
+                running[executor.submit(perform, run, protocol, memories)] = run
+            if not running:
+                return
+            for future in wait(running, POLL, FIRST_COMPLETED).done:
+                yield running.pop(future), _outcome(future)
+    finally:
+        for future in running:
+            future.cancel()
 
 
 def _outcome(future: Future[Outcome]) -> Outcome:

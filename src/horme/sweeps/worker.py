@@ -23,9 +23,13 @@ _turn = threading.Lock()
 
 def perform(run: Run, protocol: Protocol, keeps_memory: bool) -> Outcome:
     """An error comes back as text, since its class may exist on this worker alone."""
+    from distributed import Reschedule
+
     try:
         with _turn, threadpool_limits(1):
             return _perform(run, protocol, keeps_memory)
+    except Reschedule:
+        raise
     except HormeError as error:
         return {"error": str(error)}, None
     except (Exception, SystemExit) as error:
@@ -65,8 +69,8 @@ def _perform(run: Run, protocol: Protocol, keeps_memory: bool) -> Outcome:
 
 def _stop_if_unwanted(*_: object) -> None:
     """Dask cannot stop a thread, so the run of an interrupted sweep would keep a cluster busy."""
-    from distributed import get_worker
+    from distributed import Reschedule, get_worker
 
     worker = get_worker()
     if worker.state.tasks[worker.get_current_task()].state == "cancelled" or worker.status.name == "closing":
-        raise HormeError("The sweep was interrupted.")
+        raise Reschedule
