@@ -1,7 +1,6 @@
 """A run's progress as TensorBoard scalars, under Stable-Baselines3's tags where there is one."""
 
 import time
-import uuid
 from pathlib import Path
 from statistics import mean
 from typing import Self
@@ -29,7 +28,7 @@ class TensorBoard:
         self._robot, self._step, self._time = robot, robot.steps, time.perf_counter()
         try:
             # Files are read in the order of their names, which have the time to the second only.
-            suffix = f".{robot.steps:012}.{uuid.uuid4().hex[:8]}"
+            suffix = f".{time.time_ns()}"
             self._writer = SummaryWriter(
                 str(Path(folder)), purge_step=robot.steps + 1, flush_secs=FLUSH, filename_suffix=suffix
             )

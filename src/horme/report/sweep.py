@@ -22,7 +22,12 @@ def sheet(path: Path) -> Sheet:
     data = summary(path)
     runs = data["runs"]
     method = METHOD.format(episodes=count(data["episodes"], "fresh episode"))
-    sections = [Section("Scores", method, tables(data), [*_curves(data), *_profiles(data)])]
+    by_setting, *by_purpose = tables(data)
+    sections = [Section("Scores", method, [by_setting])]
+    if charts := [*_curves(data), *_profiles(data)]:
+        sections.append(Section("Curves", charts=charts))
+    if by_purpose:
+        sections.append(Section("By purpose", tables=by_purpose))
     if failed := failures(data):
         sections.append(Section("Failed runs", "They count in no figure. Sweep again to retry them.", failed))
     rows = [(*_label(run), *_cells(run), Path(run["memory"] or "-").name) for run in runs]
