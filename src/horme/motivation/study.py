@@ -101,13 +101,8 @@ def are_random(mind: Mind, steps: Array) -> Array:
         return np.zeros(len(steps), bool)
     rows, actions = experience.rows[steps], experience.actions[steps]
     # Random actions may be held or smoothed, so only what is new in each is judged.
-    last = np.column_stack(
-        [
-            experience.actions[np.maximum(steps - 1, 0)] * (steps > first)[:, None],
-            steps > first,
-            steps == first,
-        ]
-    )
+    follows = (steps > first)[:, None]
+    last = np.hstack([experience.actions[steps - 1] * follows, follows, ~follows])
     fresh = actions - last @ np.linalg.lstsq(last, actions)[0]
     state, foreseen = np.hstack([rows, rows - experience.before(steps), last]), np.zeros_like(fresh)
     for half in (stretch % 2 == 0, stretch % 2 == 1):
@@ -116,9 +111,8 @@ def are_random(mind: Mind, steps: Array) -> Array:
         trees.fit(state[seen], fresh[seen].squeeze())
         foreseen[half] = trees.predict(state[half]).reshape(half.sum(), -1)
     new, left = (np.bincount(stretch, (part**2).sum(1)) for part in (fresh, fresh - foreseen))
-    passed = ((new > FRESH * len(mind.actions.low) * np.bincount(stretch)) & (left > UNFORESEEN * new))[
-        stretch
-    ]
+    least = FRESH * len(mind.actions.low) * np.bincount(stretch)
+    passed = ((new > least) & (left > UNFORESEEN * new))[stretch]
     # Among skilled stretches, a few pass by chance. To miss random ones costs only a little babbling.
     return passed & (passed.mean() > 0.5)
 
@@ -133,14 +127,11 @@ def lessons(mind: Mind, scope: Scope, steps: int, *, is_new: bool) -> Iterator[f
     due = min(int(np.clip(steps // review.LESSON_EVERY, *LESSONS)), steps // 5)
     wary = bool(not mind.reviewed and mind.experience.blind.mean() < 0.5)  # few other actions have been tried
     skills = _pupils(Repertoire(mind, scope), steps)
-    ends = [due + is_new * skill.lessons for skill in skills]
-    total = sum(max(end - skill.lessons, 0) for skill, end in zip(skills, ends, strict=True))
-    while owed := [
-        (skill, end - skill.lessons) for skill, end in zip(skills, ends, strict=True) if skill.lessons < end
-    ]:
-        skill, _ = max(owed, key=lambda each: each[1])
-        skill.study(mind.experience, mind.body, mind.rng(Stream.STUDY, 2**40 + skill.lessons), wary=wary)
-        yield 1 - (sum(count for _, count in owed) - 1) / total
+    turns = [skill for skill in skills for _ in range(due if is_new else due - skill.lessons)]
+    for done, skill in enumerate(turns, 1):
+        rng = mind.rng(Stream.STUDY, 2**40 + skill.lessons)  # beyond any step of practice
+        skill.study(mind.experience, mind.body, rng, wary=wary)
+        yield done / len(turns)
 
 
 def _pupils(repertoire: Repertoire, steps: int) -> list[Control | Lent]:
