@@ -18,7 +18,7 @@ from worlds import EXAMPLES, TASKS
 
 import horme
 
-RUNS, STEPS = 6, 8_000
+RUNS, STEPS = 6, 14_000
 PRACTICE = 500
 EPISODES = 30
 

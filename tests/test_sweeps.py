@@ -18,7 +18,7 @@ from horme.purpose import parse_purpose
 from horme.sweeps.grid import Protocol, grid
 
 WORLD = """
-import os
+import contextlib, os
 from pathlib import Path
 import gymnasium as gym
 import numpy as np
@@ -39,8 +39,8 @@ class Ladder(gym.Env):
             raise ZeroDivisionError("<i>the motor")
         if self.fault == "crash":
             os._exit(1)
-        if (flag := Path(os.environ.get("DIE_ONCE", "nowhere"))).exists():
-            flag.rename(flag.with_suffix(".done"))
+        with contextlib.suppress(KeyError, FileNotFoundError):  # only one worker can move the flag
+            os.rename(os.environ["DIE_ONCE"], os.environ["DIE_ONCE"] + ".done")
             os.kill(os.getpid(), 9)
         up = action and np.random.random() >= self.slip  # the global generator, as in many a world
         self.at = min(max(self.at + (1 if up else -1), 0), self.top)
