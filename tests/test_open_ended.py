@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import FlattenObservation
 from test_resuming import broken_and_unbroken
-from toys import Grid, Plane, play
+from toys import Grid, Ice, Plane, play
 
 import horme
 from horme.motivation import drives
@@ -321,6 +321,7 @@ def keyed():
         ("format-1-operators", keyed, "leave", 1),
         ("format-2-control", Rink, "place", 0.9),
         ("format-2-operators", keyed, "leave", 1),
+        ("format-3-control", Ice, "send", 0.5),
     ],
 )
 def test_a_memory_of_each_format_opens_acts_and_goes_on_learning(tmp_path, name, env, desire, least):

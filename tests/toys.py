@@ -141,3 +141,33 @@ class Cart(gym.Env):
 
     def sense(self):
         return {"at": self.at, "speed": self.speed, "battery": np.array(self.battery)}
+
+
+class Ice(gym.Env):
+    """Seen from above: a hand that is fenced in, and a disc that slides on when it is hit."""
+
+    action_space = spaces.Box(-1.0, 1.0, (2,), np.float32)
+    observation_space = spaces.Dict(dict.fromkeys(("hand", "disc"), spaces.Box(-5.0, 5.0, (2,), float)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.hand, self.disc = np.array([-0.25, 0.0]), self.np_random.uniform(-0.05, 0.05, 2)
+        self.speed, self.time = np.zeros(2), 0
+        return self.sense(), {}
+
+    def step(self, action):
+        for _ in range(5):
+            before, self.hand = self.hand, np.clip(self.hand + 0.01 * action, -0.35, 0.35)
+            self.disc = self.disc + self.speed
+            self.speed = self.speed * max(1 - 1e-4 / (np.linalg.norm(self.speed) + 1e-12), 0)
+            if (apart := np.linalg.norm(gap := self.disc - self.hand)) < 0.07:
+                closing = (self.hand - before - self.speed) @ gap / apart
+                self.speed = self.speed + 1.5 * max(closing, 0) * gap / apart
+        self.time += 1
+        return self.sense(), 0.0, False, self.time == 50, {}
+
+    def sense(self):
+        return {"hand": self.hand, "disc": self.disc}
+
+
+SEND = {"goal": "distance(disc, spot) < 0.06", "for_any": {"spot": {"low": [0.5, -0.3], "high": [0.9, 0.3]}}}

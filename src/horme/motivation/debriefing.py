@@ -10,6 +10,7 @@ from horme.motivation.repertoire import PROBES, WINDOW
 from horme.motivation.scouting import Briefing, Findings, Tallies
 from horme.motivation.situation import Situation
 from horme.purpose import Scope
+from horme.skills.aiming import SHOTS
 from horme.skills.effects import RESULTS, Effect
 
 
@@ -101,6 +102,8 @@ def _add_tries(own: Effect, before: Effect, after: Effect) -> None:
         if is_anew or any(new):
             own.value, own.manoeuvre = after.value, after.manoeuvre
             is_reversed = after.is_reversed(before)
+    if new_shots := _appended(before.shots.tolist(), after.shots.tolist(), SHOTS):
+        own.shots = np.array([*own.shots, *new_shots][-SHOTS:])
     own.styles = (styles[::-1] if is_reversed else styles).tolist()
     own.restyle()
 

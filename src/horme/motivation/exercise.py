@@ -4,6 +4,7 @@ import numpy as np
 
 from horme.arrays import Array, draw
 from horme.motivation import aims, poking
+from horme.motivation.handling import Handling
 from horme.motivation.mind import Focus
 from horme.motivation.poking import LONGEST_HOLD, Move, Moves
 from horme.motivation.pursuit import Pursuit
@@ -89,7 +90,7 @@ class Exercise:
         while situation.step < end and not self.is_held(pursuit):
             if not pursuit.is_quick:
                 yield from self._noisily(pursuit.act(eager=True))
-            elif pursuit.status == "running":
+            elif pursuit.status == "running" or _is_watching(pursuit):
                 yield Move(pursuit.act())
             else:
                 return
@@ -155,3 +156,8 @@ class Exercise:
         assert self._mind.body
         self.aim = np.full(len(self._situation.row), np.nan)
         self.aim[point.columns] = self.aim[self._mind.body.original[point.columns]] = goal
+
+
+def _is_watching(pursuit: Pursuit) -> bool:
+    skill = pursuit.steering and pursuit.steering.skill
+    return isinstance(skill, Handling) and skill.is_watching

@@ -1,4 +1,4 @@
-"""The quick ways to set a part: carry, push or drag a thing, work a switch, or take the hand somewhere."""
+"""The quick ways to set a part: move a thing, work a switch, or take the hand somewhere."""
 
 from collections.abc import Callable
 
@@ -7,10 +7,12 @@ import numpy as np
 from horme.arrays import Array, norm
 from horme.motivation.repertoire import Part
 from horme.motivation.situation import Situation
+from horme.skills.aiming import SHOTS, aim
 from horme.skills.effects import Effect, Manoeuvre
 from horme.skills.limb import Actions
 
 PLACED = 0.3  # the distance from its goal at which a thing is no longer pushed, in tolerances
+NUDGE = 2.0  # and within which it is pushed and not struck, in what counts as near
 
 
 class Handling:
@@ -27,6 +29,7 @@ class Handling:
         self.stride = self._limb.hand.stride
         self.tolerance = self._limb.workspace.size / 2
         self.arrived = False  # it has done what it can, and is keeping things as they are
+        self.is_watching = False  # how a shot ends
         self._goal: Array = np.empty(0)
         self._grabs = 0
         self._moves = self._run(anew)
@@ -84,13 +87,13 @@ class Handling:
 
     def _run(self, anew: bool) -> Actions:
         limb = self._limb
-        ways = {"hold": self._carry, "push": self._push, "drag": self._drag, "switch": self._switch}
+        ways = {"hold": self._carry, "push": self._push, "drag": self._drag, "strike": self._strike}
         if anew:
             yield from limb.release()
         while True:
             effect, self.arrived, step = self._effect(self._goal), False, self._situation.step
             if effect:
-                yield from ways[effect.kind](effect)
+                yield from ways.get(effect.kind, self._switch)(effect)
             elif self._part.kind == "hand":
                 yield from self._reach()
             if step == self._situation.step:
@@ -117,6 +120,30 @@ class Handling:
         yield from self._wait()
         yield from self._grab(effect)
         yield from limb.drag(effect.manoeuvre, anchor, lambda: self._goal, PLACED * self.tolerance)
+
+    def _strike(self, effect: Effect) -> Actions:
+        limb, anchor, here = self._limb, self._part.number, self._limb.here
+        while limb.is_coasting(anchor):
+            yield limb.towards(here)
+        start, flat = limb.at(anchor), limb.workspace.flat
+        if self._is_content() or norm(flat(self._goal - start)) < NUDGE * limb.workspace.size:
+            yield from self._push(effect)
+            return
+        yield from prepare(self._situation, effect)
+        blow = yield from limb.strike(effect, anchor, flat(aim(effect.shots, flat(self._goal - start))))
+        here, past, fastest = limb.here, effect.shots.reshape(-1, 2, len(blow)), 0.0
+        while limb.is_coasting(anchor):
+            self.is_watching, was = True, limb.at(anchor)
+            yield limb.towards(here)
+            fastest = max(fastest, speed := float(norm(limb.at(anchor) - was)))
+            # The episode may end at any step, so the shot is on record from when the thing has slowed.
+            if (
+                self._situation.learning
+                and speed < fastest / 2
+                and norm(shift := flat(limb.at(anchor) - start))
+            ):
+                effect.shots = np.concatenate([past, [[blow, shift]]])[-SHOTS:]
+        self.is_watching = False
 
     def _grab(self, effect: Effect) -> Actions:
         limb, anchor = self._limb, self._part.number

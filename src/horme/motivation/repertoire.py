@@ -157,8 +157,10 @@ class Repertoire:
         """Whether the quick way does so well that a learned skill would add nothing."""
         if not self.is_quick(parts):
             return False
-        recent = self.tests(parts, quick=True)
-        return sum(part.kind == "thing" for part in parts) > 1 or recent.count(0) <= MISSES
+        effects = [self.handle(part.number) for part in parts if part.kind == "thing"]
+        if len(effects) > 1 or any(effect and effect.is_finding_aim for effect in effects):
+            return True
+        return self.tests(parts, quick=True).count(0) <= MISSES
 
     def prefers_quick(self, parts: list[Part], rng: np.random.Generator | None) -> bool:
         """Whether to pass over a learned skill. Given `rng`, the worse way gets some practice too."""

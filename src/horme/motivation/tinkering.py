@@ -15,6 +15,8 @@ from horme.skills.things import is_move
 MOVED = 0.5
 TUG = 2.0
 FAINTEST = 1e-3  # the least change of a sensor that counts as an effect
+COASTED = 3.0
+SHOVES = "push", "strike"
 MOST_EFFECTS = 12  # for each thing
 
 
@@ -38,7 +40,7 @@ def repeat(situation: Situation, effect: Effect) -> Actions:
     rng, limb, usual = situation.rng, situation.limb, effect.manoeuvre
     size, doubt = limb.workspace.size, 1 - effect.proficiency
     manoeuvre = varied(usual, rng, 0.25 * size * doubt * rng.random())
-    if effect.kind == "push":
+    if effect.kind in SHOVES:
         has_failed = effect.results[-1:] == [0]
         way = _known_way(situation, effect.anchor) if has_failed else None
         manoeuvre = _shove(situation, manoeuvre.offset, usual.before, way)
@@ -52,11 +54,11 @@ def repeat(situation: Situation, effect: Effect) -> Actions:
     attempt.discover(effect)
     if effect.kind == "switch" and is_set(situation, effect, attempt.start):
         return
-    if success := attempt.caused(effect):
+    if (success := attempt.caused(effect)) and effect.kind != "strike":  # aim rests on a steady stance
         effect.manoeuvre = replace(manoeuvre, offset=0.7 * usual.offset + 0.3 * manoeuvre.offset)
         if effect.kind == "push":
             effect.value += (attempt.contact - effect.value) / min(sum(effect.results) + 1, 5)
-    if success or effect.kind == "push" or manoeuvre.side is usual.side:
+    if success or effect.kind in SHOVES or manoeuvre.side is usual.side:
         attempt.teach(effect, success)
 
 
@@ -85,7 +87,7 @@ def _tug(situation: Situation, anchor: int) -> "Attempt | None":
     """Now and then, for a thing that can at best be pushed: take it from above and draw it sideways."""
     mind, limb, handle = situation.mind, situation.limb, situation.repertoire.handle(anchor)
     tries, up = len(mind.probes.get(str(anchor), [])), limb.workspace.up
-    if tries < 3 or not tries % 2 or not up.any() or (handle and handle.kind != "push"):
+    if tries < 3 or not tries % 2 or not up.any() or (handle and handle.kind not in SHOVES):
         return None
     before, after = (limb.hand.spare(np.sign(situation.rng.normal(size=mind.actions.size))) for _ in range(2))
     offset = situation.rng.normal(0, limb.workspace.size * situation.rng.random() ** 3, len(up))
@@ -141,6 +143,14 @@ class Attempt:
         gaps = (rows[:, self._columns] - rows[:, self._workspace.hand])[1:][moving]
         nearest = min((norm(self._workspace.flat(gap)) for gap in gaps), default=0)
         return float(max(nearest, 0.3 * self._workspace.size))
+
+    @property
+    def _coasted(self) -> float:
+        """How far the thing has gone along the surface since the hand was last beside it."""
+        rows, flat = np.array(self._rows[self._began :]), self._workspace.flat
+        places, size = rows[:, self._columns], self._workspace.size
+        beside = np.flatnonzero(norm(places - rows[:, self._workspace.hand]) < self.contact + size / 2)
+        return float(norm(flat(places[-1] - places[beside[-1]]))) if len(beside) else 0
 
     def run(self) -> Actions:
         limb, anchor, manoeuvre = self._limb, self._anchor, self._manoeuvre
@@ -216,6 +226,8 @@ class Attempt:
         has_slid = norm(workspace.flat(self._shift(self._began))) > MOVED * workspace.size
         if not effects and has_slid and self._way is None:
             effects.append(replace(hold, kind="push", value=self.contact))
+            if self._coasted > COASTED * workspace.size:
+                effects.append(Effect("strike", self._anchor, self._manoeuvre, -1, self.contact, hold.found))
         shifts = norm(rows[-1][workspace.positions] - self.start[workspace.positions])
         others = shifts * (workspace.positions.min(1) != self._anchor)
         for column in workspace.switches.tolist():

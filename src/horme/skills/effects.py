@@ -8,11 +8,12 @@ import numpy as np
 from horme.arrays import Array
 from horme.skills.body import Body
 
-Kind = Literal["hold", "push", "drag", "switch"]
-SLIDES: tuple[Kind, ...] = "push", "drag"  # these move a thing along the surface
+Kind = Literal["hold", "push", "drag", "strike", "switch"]
+SLIDES: tuple[Kind, ...] = "push", "drag", "strike"  # these move a thing along the surface
 
 RECENT = 12  # tries
 RESULTS = 4 * RECENT + 1  # those that are kept
+AIMED = 200  # shots
 DISCOUNT = 0.96  # for each stride
 DISTANCES = np.array([0.5, 1, 1.5, 2, 3, 4, 6])  # the edges of the value function's cells, in nearnesses
 SPEEDS = np.array([0.05, 0.15, 0.3, 0.45, 0.6])  # in nearnesses per stride
@@ -30,22 +31,24 @@ class Manoeuvre:
 
 @dataclass
 class Effect:
-    """A thing is held, pushed or dragged, or a manoeuvre on it sets a switch."""
+    """A thing is held, pushed, dragged or struck, or a manoeuvre on it sets a switch."""
 
     kind: Kind
     anchor: int
     manoeuvre: Manoeuvre
     column: int = -1  # of the switch
-    value: float = 0.0  # the switch's; for a push, the distance from hand to thing while they touch
+    value: float = 0.0  # the switch's; for a push or a strike, the distance from hand to thing as they touch
     found: int = 0  # the step
     tries: int = 0
     results: list[int] = field(default_factory=list)  # the latest, oldest first
     # For each switch, as it was beforehand: [low, high] by [failures, successes].
     given: dict[str, list[list[int]]] = field(default_factory=dict)
-    # For a push or a drag, the goals [missed, met] with its present spare actions, and with their opposite.
+    # For a slide, the goals [missed, met] with its present spare actions, and with their opposite.
     styles: list[list[int]] = field(default_factory=lambda: [[0, 0], [0, 0]])
     # [2, distances, speeds]: the discounted successes that followed each state of the hand, and its visits.
     worth: Array = field(default_factory=lambda: np.zeros((2, len(DISTANCES) + 1, len(SPEEDS) + 1)))
+    # For a strike, [n, 2, axes]: each blow, and how far the thing then went.
+    shots: Array = field(default_factory=lambda: np.empty((0, 2, 0)))
 
     @property
     def proficiency(self) -> float:
@@ -55,7 +58,12 @@ class Effect:
     @property
     def promise(self) -> float:
         """The hopeful chance that sliding the thing in this way meets a goal."""
-        return _hope(*self.styles[0])
+        return max(_hope(*self.styles[0]), 0.6 * self.is_finding_aim)
+
+    @property
+    def is_finding_aim(self) -> bool:
+        """Whether it is a strike whose misses tell little as yet of how it will do."""
+        return self.kind == "strike" and self.styles[0][0] - 3 < len(self.shots) < AIMED
 
     @property
     def works(self) -> bool:
@@ -101,7 +109,7 @@ class Effect:
         """Reverse the spare actions if that promises to meet more goals, as a shut grip may."""
         if sum(self.styles[0]) > 2 * RECENT:  # the manoeuvre changes, so old goals count for less
             self.styles[0] = [count // 2 for count in self.styles[0]]
-        if _hope(*self.styles[1]) > self.promise:
+        if _hope(*self.styles[1]) > self.promise and self.kind != "strike":  # its shots are with this grip
             self.styles.reverse()
             self.manoeuvre = replace(
                 self.manoeuvre, before=-self.manoeuvre.before, after=-self.manoeuvre.after

@@ -9,7 +9,7 @@ import numpy as np
 from horme.arrays import Array, norm
 from horme.skills.body import Body
 from horme.skills.effects import Effect, Manoeuvre
-from horme.skills.things import Hand
+from horme.skills.things import Hand, is_move
 from horme.skills.workspace import Workspace
 
 # Lengths are in units of what counts as near, and times in strides.
@@ -18,6 +18,7 @@ STANDOFF = 2.0
 SLIP = 0.6
 PLAY = 4.0  # how far a hand may lead a thing that it drags, as with open fingers round a handle
 BERTHS = 0.7, 1.2, 0.1, 1.7  # from the hand to a thing that it is to push, in the order tried
+WIND_UP = 0.4
 PATIENCE = 2
 GRIPPING = 3
 
@@ -159,6 +160,29 @@ class Limb:
             speed = (self.at(anchor) - self._senses.previous[self.workspace.things[anchor]]) @ ahead()
             press = np.clip(far / 2 - 1.5 * speed, 0, 0.6 * size) * max(1 - norm(flat(aside)) / radius, 0)
             yield self.towards(self.here + aside + (max(behind - radius, 0) * 0.7 + press) * ahead())
+
+    def strike(self, effect: Effect, anchor: int, blow: Array) -> Generator[Array, None, Array]:
+        """Hit a thing from a measured stance. Returns the blow, cut down to the hand's top speed."""
+        size, hand, ahead = self._size, self.hand, blow / norm(blow)
+        lift = effect.manoeuvre.offset - self.workspace.flat(effect.manoeuvre.offset)
+        stance = self.at(anchor) + lift - (effect.value + WIND_UP * size) * ahead
+        yield from self.release()
+        self.spare = effect.manoeuvre.before
+        yield from self.travel(lambda: stance, 0.1, anchor)
+        action = ahead @ hand.inverse / norm(ahead @ hand.inverse)
+        power = min(norm(blow), 1 / np.abs(action).max())
+        # It follows through, since the first touch may come at any moment of a step.
+        waited = through = 0
+        while through < 2 * hand.stride and waited < 8 * hand.stride:
+            aside = stance - self.here - (stance - self.here) @ ahead * ahead
+            move = power * action + aside @ hand.inverse * (1 - hand.momentum)
+            yield (move + hand.spare(self.spare)).clip(-1, 1)
+            waited, through = waited + 1, through + (through > 0 or self.is_coasting(anchor))
+        return power * ahead
+
+    def is_coasting(self, anchor: int) -> bool:
+        was = self._senses.previous[self.workspace.things[anchor]]
+        return bool(is_move(self.at(anchor) - was, self._size / self.hand.stride))
 
     def drag(self, manoeuvre: Manoeuvre, anchor: int, goal: Target, near: float) -> Actions:
         """Draw an engaged thing along the surface until it is `near` a goal, or the hand slips off."""

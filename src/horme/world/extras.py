@@ -7,6 +7,7 @@ from horme.errors import HormeError
 
 _EXTRAS = {
     "gymnasium_robotics": "robots",
+    "metaworld": "metaworld",
     "mujoco": "robots",
     "huggingface_hub": "language",
     "onnxruntime": "language",
