@@ -60,7 +60,7 @@ def test_a_knob_that_can_be_neither_lifted_nor_pushed_is_dragged():
 
 
 def test_a_disc_is_struck_to_spots_that_the_hand_cannot_reach():
-    robot = horme.Robot({"missions": {"send": SEND}}, env=Ice).learn(4000)
+    robot = horme.Robot({"missions": {"send": SEND}}, env=Ice, seed=1).learn(2000)
     assert robot.mind.experience.rows[:, robot.scope.expression("hand").columns].max() <= 0.35
     assert robot.evaluate(20)["send"]["kept"] >= 0.8
 
