@@ -1,5 +1,6 @@
 """Moves of the hand among things. Each is a generator of actions that reads the present row as it goes."""
 
+import itertools
 from collections.abc import Callable, Generator, Iterator
 from typing import Protocol
 
@@ -8,13 +9,16 @@ import numpy as np
 from horme.arrays import Array, norm
 from horme.skills.body import Body
 from horme.skills.effects import Effect, Manoeuvre
-from horme.skills.things import Hand
+from horme.skills.things import Hand, is_move
 from horme.skills.workspace import Workspace
 
 # Lengths are in units of what counts as near, and times in strides.
 CLEARANCE = 2.0
 STANDOFF = 2.0
 SLIP = 0.6
+PLAY = 4.0  # how far a hand may lead a thing that it drags, as with open fingers round a handle
+BERTHS = 0.7, 1.2, 0.1, 1.7  # from the hand to a thing that it is to push, in the order tried
+WIND_UP = 0.4
 PATIENCE = 2
 GRIPPING = 3
 
@@ -37,7 +41,8 @@ class Limb:
         self.hand, self._size, self._up = Hand(body, workspace.hand), workspace.size, workspace.up
         self._ceiling = max(body.low[workspace.hand] @ self._up, body.high[workspace.hand] @ self._up)
         self.spare = np.zeros(len(body.effect))
-        self._berth = 0.7  # what it leaves between itself and a thing that it is to push
+        self._berths = itertools.cycle(BERTHS)
+        self._berth = next(self._berths)
         self._gripped: tuple[int, Manoeuvre, Array] | None = None  # with the gap from it to the hand
 
     @property
@@ -147,16 +152,53 @@ class Limb:
                 lambda: self.at(anchor) + lift - (radius + self._berth * size) * ahead(), 0.35, anchor
             )
             if abs(stance()[1] @ self._up) > 0.5 * size:  # it has come down on something
-                self._berth = min(self._berth + 0.5, 2)
-        best, waited = np.inf, 0
-        while (far := float(norm(flat(goal() - self.at(anchor))))) > near and waited < 6 * self.hand.stride:
+                self._berth = next(self._berths)
+        for far in self._sliding(anchor, goal, near):
             behind, aside = stance()
             if behind < 0.3 * radius:
                 return
-            best, waited = (far, 0) if far < best - 0.03 * size else (best, waited + 1)
             speed = (self.at(anchor) - self._senses.previous[self.workspace.things[anchor]]) @ ahead()
             press = np.clip(far / 2 - 1.5 * speed, 0, 0.6 * size) * max(1 - norm(flat(aside)) / radius, 0)
             yield self.towards(self.here + aside + (max(behind - radius, 0) * 0.7 + press) * ahead())
+
+    def strike(self, effect: Effect, anchor: int, blow: Array) -> Generator[Array, None, Array]:
+        """Hit a thing from a measured stance. Returns the blow, cut down to the hand's top speed."""
+        size, hand, ahead = self._size, self.hand, blow / norm(blow)
+        lift = effect.manoeuvre.offset - self.workspace.flat(effect.manoeuvre.offset)
+        stance = self.at(anchor) + lift - (effect.value + WIND_UP * size) * ahead
+        yield from self.release()
+        self.spare = effect.manoeuvre.before
+        yield from self.travel(lambda: stance, 0.1, anchor)
+        action = ahead @ hand.inverse / norm(ahead @ hand.inverse)
+        power = min(norm(blow), 1 / np.abs(action).max())
+        # It follows through, since the first touch may come at any moment of a step.
+        waited = through = 0
+        while through < 2 * hand.stride and waited < 8 * hand.stride:
+            aside = stance - self.here - (stance - self.here) @ ahead * ahead
+            move = power * action + aside @ hand.inverse * (1 - hand.momentum)
+            yield (move + hand.spare(self.spare)).clip(-1, 1)
+            waited, through = waited + 1, through + (through > 0 or self.is_coasting(anchor))
+        return power * ahead
+
+    def is_coasting(self, anchor: int) -> bool:
+        was = self._senses.previous[self.workspace.things[anchor]]
+        return bool(is_move(self.at(anchor) - was, self._size / self.hand.stride))
+
+    def drag(self, manoeuvre: Manoeuvre, anchor: int, goal: Target, near: float) -> Actions:
+        """Draw an engaged thing along the surface until it is `near` a goal, or the hand slips off."""
+        size, flat = self._size, self.workspace.flat
+        for far in self._sliding(anchor, goal, near):
+            ahead, gap = flat(goal() - self.at(anchor)) / far, self.at(anchor) + manoeuvre.offset - self.here
+            if norm(flat(gap)) > PLAY * size:
+                return
+            yield self.towards(self.here + gap - (gap @ ahead) * ahead + min(far, size) * ahead)
+
+    def _sliding(self, anchor: int, goal: Target, near: float) -> Iterator[float]:
+        """How far a thing has to go along the surface, at each step until it is `near` or gets no nearer."""
+        best, waited, flat = np.inf, 0, self.workspace.flat
+        while (far := float(norm(flat(goal() - self.at(anchor))))) > near and waited < 6 * self.hand.stride:
+            best, waited = (far, 0) if far < best - 0.03 * self._size else (best, waited + 1)
+            yield far
 
     def _set_spare(self, spare: Array, strides: int) -> Actions:
         changes, self.spare, here = norm(spare - self.spare) > 0.1, spare, self.here
