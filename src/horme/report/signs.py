@@ -83,7 +83,7 @@ def _geometry(referents: Referents, measures: Measures) -> Section:
         for pair, score in zip(referents.pairs, measures["topography"], strict=True)
     ]
     text = (
-        "Distances are Hausdorff's, on a page 2 wide. In a settled lexicon the first two are well below the "
+        "Distances are Hausdorff's, on a page 2 wide. In a settled lexicon the first two are below the "
         "third. A pair's topographic score is positive if its sign lies nearer to those of its two features "
         "than the signs of rival pairs do."
     )

@@ -114,7 +114,9 @@ class Game:
     @property
     def planned(self) -> int:
         """The rounds of a whole game."""
-        return self.settings.varied_rounds if self.referents.varies and not self.fixed else self.settings.rounds
+        return (
+            self.settings.varied_rounds if self.referents.varies and not self.fixed else self.settings.rounds
+        )
 
     def _practise(self) -> None:
         rng = self._rng(Stream.ROUND, len(self.history))
