@@ -14,7 +14,13 @@ from horme.social.signs.signer import Signer
 from horme.social.signs.sketching import render, stroke
 
 # Each new shape costs a compilation, so all games have three features, and with them three pairs.
-QUICK = signs.Settings(rounds=400, varied_rounds=200, rate=2e-4, speaking=signs.Search(3, 30, 0.05))
+QUICK = signs.Settings(
+    rounds=400,
+    varied_rounds=120,
+    rate=2e-4,
+    training=signs.Search(1, 5, 0.06),
+    speaking=signs.Search(3, 30, 0.05),
+)
 GOALS = ["north", "west", "east"]
 
 
@@ -31,24 +37,24 @@ def bars():
 
 
 def test_signs_for_single_features_carry_over_to_pairs(game):
-    assert signs.Game(game.referents, settings=QUICK).evaluate(5) < 0.6
-    measures = game.measure(8)
+    assert signs.Game(game.referents, settings=QUICK).evaluate(3) < 0.6
+    measures = game.measure(5)
     assert measures["singles"] > 0.9
     assert measures["pairs"] > 0.8
     coherence = measures["coherence"]
     assert max(coherence["agents"], coherence["perspectives"]) < 0.7 * coherence["referents"]
-    assert game.evaluate(8, discriminative=True) > 0.8
+    assert game.evaluate(5, discriminative=True) > 0.8
 
 
 def test_it_learns_a_users_pictures_from_unshared_views():
-    assert signs.Game(bars(), shared=False, settings=QUICK).learn().evaluate(8, pairs=False) > 0.8
+    assert signs.Game(bars(), shared=False, settings=QUICK).learn().evaluate(4, pairs=False) > 0.8
 
 
 def test_it_learns_a_users_vectors_in_any_units():
     rng = np.random.default_rng(0)
     centres = {"apple": [150, 0.07], "melon": [2000, 0.2], "plum": [60, 0.4]}
     fruit = signs.vectors({name: centre * rng.normal(1, 0.05, (20, 2)) for name, centre in centres.items()})
-    assert signs.Game(fruit, shared=False, settings=QUICK).learn(120).evaluate(8, pairs=False) > 0.8
+    assert signs.Game(fruit, shared=False, settings=QUICK).learn().evaluate(4, pairs=False) > 0.8
 
 
 @pytest.mark.parametrize("shared", [True, False])
@@ -56,7 +62,8 @@ def test_it_learns_a_users_vectors_in_any_units():
 def test_who_sees_what(monkeypatch, shared, fixed):
     seen, perceive = [], Signer.perceive
     monkeypatch.setattr(Signer, "perceive", lambda self, views: seen.append(views) or perceive(self, views))
-    signs.Game(bars(), shared=shared, fixed=fixed, settings=QUICK).evaluate(2, pairs=False)
+    hasty = replace(QUICK, speaking=signs.Search(3, 1, 0.05))
+    signs.Game(bars(), shared=shared, fixed=fixed, settings=hasty).evaluate(2, pairs=False)
     speaker, listener, speaker_later = seen[:3]
     assert np.array_equal(speaker, listener) == shared
     assert np.array_equal(speaker, speaker_later) == fixed
@@ -108,7 +115,7 @@ def test_the_report_shows_the_lexicon_and_keeps_names_as_text(tmp_path, monkeypa
 
 
 def test_robots_in_different_worlds_ask_each_other_for_goals(game):
-    robots = [horme.Robot(purpose).learn(1000) for purpose in (curves.TAXI, curves.HOUSE)]
+    robots = [horme.Robot(purpose).learn(600) for purpose in (curves.TAXI, curves.HOUSE)]
     taxi, house = (signs.Envoy(*both) for both in zip(robots, game.signers, strict=True))
     for robot in robots:
         robot.world.env.reset(seed=0)

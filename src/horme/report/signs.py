@@ -108,4 +108,6 @@ def _label(feature: int) -> Image.Image:
 
 def _tiled(tiles: dict[tuple[int, int], Image.Image]) -> Array:
     rows, columns = max(tiles)
-    return np.vstack([np.hstack([tiles[i, j] for j in range(columns + 1)]) for i in range(rows + 1)])
+    return np.vstack(
+        [np.hstack([np.asarray(tiles[i, j]) for j in range(columns + 1)]) for i in range(rows + 1)]
+    )

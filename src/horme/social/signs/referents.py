@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from horme.arrays import Array
 from horme.errors import HormeError, nearest
@@ -117,8 +118,6 @@ def pictures(examples: Mapping[str, ArrayLike]) -> Referents:
 
     They may have any size and range. Each is scaled to a cell of the scene, where it appears as digits do.
     """
-    from PIL import Image
-
     stacks = {name: s[..., None] if s.ndim == 3 else s for name, s in _numbers(examples).items()}
     _check_shapes(stacks, lambda s: s.ndim == 4 and s.shape[-1] in (1, 3), "a list of grey or RGB images")
     low, high = min(s.min() for s in stacks.values()), max(s.max() for s in stacks.values())
@@ -128,7 +127,7 @@ def pictures(examples: Mapping[str, ArrayLike]) -> Referents:
             (PAPER + (image - low) * (255 - PAPER) / (high - low or 1)).astype(np.float32).transpose(2, 0, 1)
         )
         small = [Image.fromarray(plane).resize((CELL, CELL), Image.Resampling.BILINEAR) for plane in planes]
-        return np.stack(small, -1).round().astype(np.uint8)
+        return np.stack([np.asarray(plane) for plane in small], -1).round().astype(np.uint8)
 
     return _joined("pictures", {name: np.stack([tile(image) for image in s]) for name, s in stacks.items()})
 

@@ -16,6 +16,7 @@ SHARPNESS = 100.0  # ink fades as exp(-SHARPNESS * distance ** 2)
 
 _ROWS, _COLUMNS = np.linspace(-1, 1, SIDE, dtype=np.float32)[np.indices((SIDE, SIDE)).reshape(2, -1)]
 _PIXELS = np.stack([_ROWS, _COLUMNS, np.ones_like(_ROWS)], -1)
+_stored: Any = jax.lax.optimization_barrier  # or XLA would work a value out anew for each use
 
 
 def _move(commands: Array) -> Array:
@@ -75,9 +76,9 @@ def _backwards(kept: tuple[Any, Any], pull: Any) -> tuple[Any]:
     """
     points, drawing = kept
     along, ink = _segments(points)
-    pull = jax.lax.optimization_barrier((pull * (1 - drawing)).reshape(*points.shape[:-2], 1, -1))
+    pull = _stored((pull * (1 - drawing)).reshape(*points.shape[:-2], 1, -1))
     pull = pull * 2 * SHARPNESS * ink / jnp.maximum(1 - ink, 1e-6)
-    pull, along = jax.lax.optimization_barrier((pull, along))  # or each sum would work them out anew
+    pull, along = _stored((pull, along))
     plain, once, twice = (weights @ _PIXELS for weights in (pull, pull * along, pull * along * along))
     start, span = points[..., :-1, :], jnp.diff(points, axis=-2)
     both = plain[..., :2] - plain[..., 2:] * start - once[..., 2:] * span
