@@ -41,7 +41,7 @@ class Shield:
         ):
             return action
         escapes = self._escapes
-        if not self._harm(row, previous, action[None], escapes, watch)[0]:
+        if not (harm := self._harm(row, previous, action[None], escapes, watch))[0]:
             return action
         options = (
             escapes
@@ -49,9 +49,12 @@ class Shield:
             else np.vstack([escapes, (escapes + action) / 2, np.outer([0.75, 0.35, 0.2], action)])
         )
         options = np.vstack([action, options])
-        harm = self._harm(row, previous, options, escapes, watch)
-        likeness = np.where(harm <= harm.min() * 1.02, ((options - action) ** 2).sum(1), np.inf)
-        return options[best] if (best := likeness.argmin()) else action
+        options = options[((options - action) ** 2).sum(1).argsort(kind="stable")]
+        # One of the most similar is usually harmless, and then the rest need no look.
+        for some in np.split(options[1:], [4, 12]):
+            if len(some) and harm.all():
+                harm = np.r_[harm, self._harm(row, previous, some, escapes, watch)]
+        return options[best] if (best := (harm <= harm.min() * 1.02).argmax()) else action
 
     def _harm(self, row: Array, previous: Array, options: Array, escapes: Array, watch: Watch) -> Array:
         """For each option, the violation that is foreseen if the best of the escapes is held after it."""

@@ -41,6 +41,7 @@ class Limb:
         self.hand, self._size, self._up = Hand(body, workspace.hand), workspace.size, workspace.up
         self._ceiling = max(body.low[workspace.hand] @ self._up, body.high[workspace.hand] @ self._up)
         self.spare = np.zeros(len(body.effect))
+        self._spared = self.spare, self.spare  # with its part that leaves the hand where it is
         self._berths = itertools.cycle(BERTHS)
         self._berth = next(self._berths)
         self._gripped: tuple[int, Manoeuvre, Array] | None = None  # with the gap from it to the hand
@@ -60,7 +61,9 @@ class Limb:
 
     def towards(self, target: Array) -> Array:
         action = self.hand.wanted(self._senses.row, self._senses.previous, target)
-        return (action / max(np.abs(action).max(), 1) + self.hand.spare(self.spare)).clip(-1, 1)
+        if self._spared[0] is not self.spare:
+            self._spared = self.spare, self.hand.spare(self.spare)
+        return (action / max(np.abs(action).max(), 1) + self._spared[1]).clip(-1, 1)
 
     def go(self, target: Target, near: float) -> Generator[Array, None, bool]:
         """Straight to a target, until near it or getting no nearer. Returns whether it came near."""
