@@ -1,0 +1,1 @@
+"""A ROS 2 robot as a world, over plain DDS, and the bags that it records. See docs/ros.md."""
