@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from copy import copy
+from dataclasses import replace
 from typing import Any, TypedDict
 
 import numpy as np
@@ -47,14 +48,14 @@ class Findings(TypedDict):
 
 def check(purpose: Purpose, domain: str | None = None, seed: int = 0, steps: int = 0) -> Findings:
     """Validate a purpose against its world. That moves only if given `steps`, to see if it repeats itself."""
-    spec = purpose.world(domain)
+    spec = replace(purpose.world(domain), leave="listen")
     with closing(open_world(spec)) as world:
         scope = purpose.bind(world.layout, domain)
         row = world.reset(seed) if steps else world.begin(seed)
         unrepeatable = list(_about_repeating(world, seed, steps)) if steps else []
     rows, rng = row[None], np.random.default_rng(seed)
     desires = {name: _appraise(desire, rows, rng) for name, desire in scope.desires.items()}
-    notices = [*_about_observation(world.layout, row), *unrepeatable]
+    notices = [*world.notices, *_about_observation(world.layout, row), *unrepeatable]
     for name, desire in scope.desires.items():
         if all(stage["true"] for stage in desires[name]["goal"]):
             notices += _about_truth(desire)

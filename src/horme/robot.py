@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -52,6 +53,7 @@ class Robot(Pupil):
         seed: fixes every reset, goal and action of practice.
         domain: one of the purpose's `domains`.
         render_mode: for the world that the purpose names; `rgb_array` to record video.
+        move: the go-ahead to move a ROS 2 robot. It is never saved.
     """
 
     def __init__(
@@ -62,9 +64,10 @@ class Robot(Pupil):
         seed: int = 0,
         domain: str | None = None,
         render_mode: str | None = None,
+        move: bool = False,
     ) -> None:
         seed = whole("seed", seed)
-        self._set_up(read_purpose(purpose), env, domain, render_mode)
+        self._set_up(read_purpose(purpose), env, domain, render_mode, move)
         self.mind, self.scope = minds.empty(self._habitat, self.purpose, self.domain, seed)
 
     def learn(
@@ -116,6 +119,7 @@ class Robot(Pupil):
         mender, appetites = Mender(mind.layout), drives.weighted(self.purpose, self.drives)
         bookmark.resume(mind, scope, (self.purpose.text, self.domain), living=living)
         mind.working.drives = appetites
+        mind.working.homework = [] if world.is_real_time else None
         while not is_done():
             episode = Episode(mind, scope, make_agent, mender)
             row = world.begin(episode.seed, partial(interest, episode.situation))
@@ -126,9 +130,10 @@ class Robot(Pupil):
             episode.begin(row)
             while episode.move:
                 self.onlooker(episode.agent.attempt)
-                episode.see(*world.step(episode.act()))
+                episode.see(*world.step(episode.act()), missed=world.missed)
                 episode.learn()
                 episode.choose()  # before the pause, so that an episode which the agent ends is over by then
+                mind.working.catch_up(at_rest=not episode.move)
                 yield
             self.onlooker(None)
 
@@ -262,10 +267,14 @@ class Robot(Pupil):
                     tick()
         return self
 
-    def _set_up(self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None) -> None:
+    def _set_up(
+        self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None, move: bool
+    ) -> None:
         self.purpose, self.domain = purpose, purpose.pick(domain)
         self._elsewhere: list[dict[str, Any]] = []  # the minds of other domains, as they were saved
-        self._habitat = Habitat(purpose.world(domain), env, render_mode)
+        self._habitat = Habitat(
+            replace(purpose.world(domain), leave="move" if move is True else None), env, render_mode
+        )
         self.drives = dict(drives.INNATE)
         self._requests = itertools.count()
         # Told before each step which self-test or option is under way, and None at an episode's end.
@@ -313,6 +322,7 @@ def load(
     domain: str | None = None,
     render_mode: str | None = None,
     inherit: bool = True,
+    move: bool = False,
 ) -> Robot:
     """The robot in a memory folder. Its world is opened only when it is asked to act in it.
 
@@ -328,7 +338,7 @@ def load(
     if domain is None and saved[0]["domain"] in wanted.domains:
         domain = saved[0]["domain"]
     robot = Robot.__new__(Robot)
-    robot._set_up(wanted, env, domain, render_mode)
+    robot._set_up(wanted, env, domain, render_mode, move)
     if not (own := minds.find(saved, wanted, robot.domain)) and not inherit:
         raise HormeError(
             f"{path} has not been in the domain '{robot.domain}'. Run `horme learn` there first."

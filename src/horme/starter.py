@@ -16,6 +16,7 @@ from horme.arrays import Array
 from horme.errors import HormeError, nearest
 from horme.purpose.limits import MAX_FILE_BYTES
 from horme.purpose.names import Names, written
+from horme.world.extras import needing_extras
 from horme.world.gym import World, open_world
 from horme.world.layout import Layout, Leaf
 from horme.world.spec import WorldSpec
@@ -40,6 +41,10 @@ def example(name: str) -> str:
 
 def draft(env: str, folder: Path, seed: int = 0) -> str:
     """The text of a purpose for `env`, to be kept in `folder`."""
+    if env.partition(":")[0] == "ros":
+        with needing_extras():
+            from horme.world.ros.draft import overheard
+        return overheard(env.partition(":")[2])
     with closing(open_world(WorldSpec(env))) as world:
         episodes = _wander(world, np.random.default_rng(seed))
     layout, rows = world.layout, np.concatenate(episodes)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from horme.cli.options import Domain, Json, Memory, OtherPurpose, Render, seed_option
+from horme.cli.options import Domain, Json, Memory, Move, OtherPurpose, Render, seed_option
 from horme.cli.running import FAILED, Result
 from horme.cli.settings import Settings, read_settings
 from horme.cli.text import count, numbers
@@ -30,6 +30,7 @@ def do(
     domain: Domain = None,
     as_json: Json = False,
     render: Render = False,
+    move: Move = False,
 ) -> Result:
     """Do one thing now, and say whether it stayed true.
 
@@ -42,7 +43,7 @@ def do(
     given = read_settings(settings or [])
     seed = random.randrange(1_000_000) if seed is None else seed
     mode = "rgb_array" if video else "human" if render else None
-    with load(memory, purpose=purpose, seed=seed, domain=domain, render_mode=mode) as robot:
+    with load(memory, purpose=purpose, seed=seed, domain=domain, render_mode=mode, move=move) as robot:
         outcome = robot.do(goal, given, video=video)
     lines = [
         f"Goal: {' '.join(goal.split())} (seed {seed})",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from horme.cli.options import Domain, Json, Memory, OtherPurpose, seed_option, whole_number
+from horme.cli.options import Domain, Json, Memory, Move, OtherPurpose, seed_option, whole_number
 from horme.cli.progress import Gauge, showing
 from horme.cli.running import Result
 from horme.cli.text import Table, paragraphs
@@ -27,6 +27,7 @@ def evaluate(
     seed: Annotated[int | None, seed_option("Fixes the episodes and goals. By default DIR's own.")] = None,
     domain: Domain = None,
     as_json: Json = False,
+    move: Move = False,
 ) -> Result:
     """Measure competence at each desire, on fresh episodes and goals.
 
@@ -36,7 +37,7 @@ def evaluate(
     from horme.motivation.aims import wanted
     from horme.robot import load
 
-    with load(memory, purpose=purpose, seed=seed, domain=domain) as robot:
+    with load(memory, purpose=purpose, seed=seed, domain=domain, move=move) as robot:
         done, total = 0, episodes * len(wanted(robot.scope))
         with showing(lambda: [Gauge("episodes", min(done / max(total, 1), 1), f"{done:,}")]) as show:
 

@@ -13,7 +13,7 @@ from horme.errors import HormeError
 
 def init(
     env: Annotated[
-        str | None, typer.Argument(metavar="ENV", help="A Gymnasium id, module:Id or file.py:Class.")
+        str | None, typer.Argument(metavar="ENV", help="A Gymnasium id, module:Id, file.py:Class or ros.")
     ] = None,
     out: Annotated[
         str, typer.Option(metavar="FILE", help="The file to write, which must be new; - prints it.")
@@ -26,7 +26,8 @@ def init(
 ) -> Result:
     """Write a starter purpose file for a world.
 
-    It takes a few hundred random steps in the world, to list the features with their ranges.
+    It takes a few hundred random steps in the world, to list the features with their ranges. With
+    `ros` or `ros:subnet` it only listens, and lists the topics of a ROS 2 robot.
     """
     from horme import starter
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from horme.cli import sections
-from horme.cli.options import Domain, Json, Minutes, NoClips, PurposeFile, Render, Steps, seed_option
+from horme.cli.options import Domain, Json, Minutes, Move, NoClips, PurposeFile, Render, Steps, seed_option
 from horme.cli.progress import Gauge
 from horme.cli.running import FAILED, INTERRUPTED, Result
 from horme.cli.text import Part, count, paragraphs
@@ -26,6 +26,7 @@ def learn(
     as_json: Json = False,
     render: Render = False,
     no_clips: NoClips = False,
+    move: Move = False,
 ) -> Result:
     """Practise what a purpose asks for, and keep the memory in a folder.
 
@@ -36,10 +37,10 @@ def learn(
     from horme.motivation.conflicts import conflicts
 
     run = Run(out, steps, minutes, clips=not no_clips)
-    with run.opened(purpose, seed, domain, render=render) as robot:
+    with run.opened(purpose, seed, domain, render=render, move=move) as robot:
         run.carry_out(robot.learn, "practice", lambda: _gauges(robot))
     if run.interrupted:
-        run.say_how_to_resume("learn", purpose, "--out", out)
+        run.say_how_to_resume("learn", purpose, "--out", out, *["--move"] * move)
     mind, scope = run.robot.mind, run.robot.scope
     summary = {
         "desires": (desires := run.robot.standing()),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from horme.cli import sections
-from horme.cli.options import Domain, Json, Memory, Minutes, NoClips, Render, Steps, seed_option
+from horme.cli.options import Domain, Json, Memory, Minutes, Move, NoClips, Render, Steps, seed_option
 from horme.cli.progress import Gauge
 from horme.cli.running import INTERRUPTED, Result, say
 from horme.cli.text import Part, Table, count, paragraphs
@@ -33,6 +33,7 @@ def live(
     as_json: Json = False,
     render: Render = False,
     no_clips: NoClips = False,
+    move: Move = False,
 ) -> Result:
     """Serve all desires, and go on learning.
 
@@ -44,13 +45,13 @@ def live(
     run = Run(memory, steps, minutes, clips=not no_clips)
     if not folder.is_memory(memory):
         folder.read(memory)  # raises, with the reason
-    with run.opened(purpose, seed, domain, render=render) as robot:
+    with run.opened(purpose, seed, domain, render=render, move=move) as robot:
         before = deepcopy(robot.mind.diary)
         if run.unlimited:
             say("Living until Ctrl-C.")
         run.carry_out(robot.live, "life", lambda: _gauges(robot.mind.diary, before))
     if cut_short := run.interrupted and not run.unlimited:
-        run.say_how_to_resume("live", memory)
+        run.say_how_to_resume("live", memory, *["--move"] * move)
     summary = _since(before, run.robot) | run.totals()
     return Result(_words(summary), summary, INTERRUPTED if cut_short else 0)
 

@@ -37,5 +37,6 @@ Steps = Annotated[
 Minutes = Annotated[float | None, typer.Option(metavar="M", help="Stop after this many minutes.")]
 Domain = Annotated[str | None, typer.Option("--domain", metavar="NAME", help="One of the purpose's domains.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Move = Annotated[bool, typer.Option("--move", help="The go-ahead to move a ROS 2 robot.")]
 NoClips = Annotated[bool, typer.Option("--no-clips", help="Film nothing for the report.")]
 Render = Annotated[bool, typer.Option("--render", help="Show the world in its own window.")]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from horme.cli import saying
-from horme.cli.options import Domain, Json, Memory, whole_number
+from horme.cli.options import Domain, Json, Memory, Move, whole_number
 from horme.cli.running import Result, say
 from horme.cli.text import Part, Table, command_line, count, numbers, paragraphs
 from horme.cli.writing import changing
@@ -59,6 +59,7 @@ def teach(
     yes: saying.Yes = False,
     domain: Domain = None,
     as_json: Json = False,
+    move: Move = False,
 ) -> Result:
     """Teach a mission by example, feedback, words or demonstration, or measure one against your purpose.
 
@@ -99,7 +100,11 @@ def teach(
         read_purpose(against)  # a faulty file is refused before any question is asked
     sections: list[list[Part]] = []
     data: dict[str, Any] = {"name": name}
-    with changing(memory, domain) if is_teaching else load(memory, domain=domain) as robot:
+    with (
+        changing(memory, domain, move=move)
+        if is_teaching
+        else load(memory, domain=domain, move=move) as robot
+    ):
         if is_teaching:
             asking = _at_the_terminal(robot.scope, questions) if ask else None
             lesson = robot.teach(name, examples, counterexamples, ask=asking, questions=questions)

@@ -29,7 +29,7 @@ class Run:
 
     @contextmanager
     def opened(
-        self, purpose: Path | None, seed: int | None, domain: str | None, *, render: bool
+        self, purpose: Path | None, seed: int | None, domain: str | None, *, render: bool, move: bool = False
     ) -> Iterator["Robot"]:
         """The robot in the folder, or a new one for `purpose`, with the folder locked."""
         from horme.memory import folder
@@ -37,7 +37,7 @@ class Run:
         from horme.world.offscreen import IF_OFFERED
 
         mode = "human" if render else IF_OFFERED if self._clips else None
-        options: dict[str, Any] = {"domain": domain, "render_mode": mode}
+        options: dict[str, Any] = {"domain": domain, "render_mode": mode, "move": move}
         out, existed = self._out, self._out.exists()
         folder.check_target(out)
         with ExitStack() as stack:
@@ -115,12 +115,12 @@ def where_to_look(totals: Mapping[str, Any]) -> list[str]:
 
 
 @contextmanager
-def changing(memory: Path, domain: str | None) -> Iterator["Robot"]:
+def changing(memory: Path, domain: str | None, *, move: bool = False) -> Iterator["Robot"]:
     """The robot in an existing memory, which stays locked so that no run's save is lost to this one's."""
     from horme.memory import folder
     from horme.robot import load
 
     if not folder.is_memory(memory):
         folder.read(memory)  # raises, with the reason
-    with folder.lock(memory), load(memory, domain=domain) as robot:
+    with folder.lock(memory), load(memory, domain=domain, move=move) as robot:
         yield robot

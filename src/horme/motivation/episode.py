@@ -37,11 +37,13 @@ class Episode:
         assert self.move
         return self.situation.take(self.move.action)
 
-    def see(self, row: Array, terminated: bool, truncated: bool) -> None:
-        """Remember what the action led to."""
+    def see(self, row: Array, terminated: bool, truncated: bool, *, missed: bool = False) -> None:
+        """Remember what the action led to. If it `missed` its moment, remember only where the robot is."""
         mind, situation, move = self._mind, self.situation, self.move
         assert move
         mind.steps += 1
+        if missed:
+            situation.action = None
         self._observe(row)
         if (action := situation.action) is not None:
             is_blind = move.blind and action is move.action
@@ -49,6 +51,8 @@ class Episode:
             mind.diary.broke(mind.steps, situation.avoidances.entered)
         elif self._mender.sound:
             mind.experience.begin(situation.row)
+            if missed:
+                mind.diary.broke(mind.steps, situation.avoidances.entered)
         self._is_over = terminated or truncated
         if self._is_over:
             self.agent.finish()

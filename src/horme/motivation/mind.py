@@ -1,5 +1,6 @@
 """All that a robot has learned, and how it is written to a memory."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from typing import Any
@@ -26,6 +27,8 @@ from horme.skills.things import Thing
 from horme.skills.workspace import Workspace
 from horme.world.actions import Actions
 from horme.world.layout import Layout
+
+MOST_HOMEWORK = 40  # lessons
 
 
 class Stream(IntEnum):
@@ -65,11 +68,24 @@ class Working:
     is_stale: bool = False  # something has surprised them since
     is_exhausted: bool = False  # no untested precondition is within reach
     testing: bool = False  # the latest action tested one
+    homework: list[Callable[[], None]] | None = None  # lessons put off, if the world will not wait
     gauges: list[Any] | None = None
     utilities: dict[str, float] = field(default_factory=dict)
     atlases: dict[bytes, Atlas] = field(default_factory=dict)
     hazards: dict[tuple[bytes, tuple[int, ...]], Array] = field(default_factory=dict)
     watches: dict[tuple[int, ...], Any] = field(default_factory=dict)
+
+    def study(self, lesson: Callable[[], None]) -> None:
+        if self.homework is None:
+            lesson()
+        else:
+            self.homework.append(lesson)
+
+    def catch_up(self, *, at_rest: bool) -> None:
+        """Take the lessons that were put off, if the robot is at rest anyway or they have piled up."""
+        if self.homework and (at_rest or len(self.homework) >= MOST_HOMEWORK):
+            while self.homework:
+                self.homework.pop(0)()
 
     def forget(self) -> None:
         """Drop what newer experience may have put out of date."""

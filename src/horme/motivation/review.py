@@ -1,6 +1,7 @@
 """Between steps the robot looks over its experience: it surveys its body, sets up skills, and studies."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def reflect(repertoire: Repertoire, practised: Control | Lent | None) -> None:
             # A skill that begins late has much experience to catch up on.
             behind = skill.lessons < min(mind.steps / LESSON_EVERY / 6, CATCH_UP)
             for _ in range(3 if behind else 1):
-                skill.study(mind.experience, mind.body, rng)
+                mind.working.study(partial(skill.study, mind.experience, mind.body, rng))
 
 
 def _stages(repertoire: Repertoire) -> list[tuple[Desire, Condition]]:

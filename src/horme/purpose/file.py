@@ -56,6 +56,7 @@ class Purpose:
             wrappers=spec.world.get("wrappers", ()),
             episode_steps=spec.world.get("episode_steps"),
             vision=spec.world.get("vision"),
+            ros=spec.world.get("ros"),
             folder=self.folder,
             where=dict.fromkeys(("env", "args", "wrappers"), spec.where.get("env", self.where()))
             | spec.where,
@@ -74,6 +75,7 @@ class Purpose:
         )
         everywhere = (_names(self._domain(name)) for name in (None, *self.domains))
         scope.local = _names(spec) - set.intersection(*everywhere)
+        scope.ros = spec.world.get("ros")
         return scope
 
     def extended(self, desires: Mapping[str, Mapping[str, Any]], domain: str | None = None) -> "Purpose":

@@ -13,13 +13,14 @@ from horme.purpose.desire import Choice, Range, Role
 from horme.purpose.document import Document, Keys
 from horme.purpose.errors import ExpressionError, PurposeError, located, quoted
 from horme.purpose.names import Names, is_name
+from horme.purpose.ros import read_ros
 from horme.purpose.syntax import QUOTE_IT, is_split, parse
 from horme.purpose.terms import number
 from horme.purpose.vision import read_vision
 
 ROLES: dict[str, Role] = {"missions": "mission", "needs": "need", "avoid": "avoid"}
 _ARBITRATIONS = ("weighted", "hierarchy", "softmax")
-_DOMAIN_KEYS = ("env", "args", "wrappers", "episode_steps", "vision", "features", "kinds")
+_DOMAIN_KEYS = ("env", "args", "wrappers", "episode_steps", "vision", "ros", "features", "kinds")
 _TOP_KEYS = (*_DOMAIN_KEYS, *ROLES, "domains", "arbitration", "drives")
 _SWITCHES = {"off": 0.0, "false": 0.0, "no": 0.0, "on": 1.0, "true": 1.0, "yes": 1.0}
 _DESIRE_KEYS = ("goal", "hold", "utility", "priority", "when", "trigger", "for_any")
@@ -44,7 +45,7 @@ class KindSpec:
 class DomainSpec:
     """The top level of a file, or an entry of `domains`."""
 
-    world: dict[str, Any]  # whichever of env, args, wrappers, episode_steps and vision it sets
+    world: dict[str, Any]  # whichever of env, args, wrappers, episode_steps, vision and ros it sets
     where: dict[str, str]
     features: dict[str, Source]
     kinds: dict[str, KindSpec]
@@ -228,11 +229,20 @@ def _domain(fields: dict[str, _Entry]) -> DomainSpec:
                 world[key] = entry.count("a whole number of steps, 1 or more")
             case "vision":
                 world[key] = read_vision(entry)
+            case "ros":
+                world[key] = read_ros(entry)
             case "features":
                 features = {name: feature.source() for name, feature in entry.named().items()}
             case "kinds":
                 kinds = _kinds(entry)
-    return DomainSpec(world, {key: fields[key].where for key in world}, features, kinds)
+    where = {key: fields[key].where for key in world}
+    if "ros" in world:
+        for key in sorted(world.keys() & {"env", "args", "vision"}):
+            raise fields[key].fault(
+                f"'ros' is the world, so {quoted(key)} has no use. Leave one of them out."
+            )
+        world["env"], where["env"] = world["ros"].name, where["ros"]
+    return DomainSpec(world, where, features, kinds)
 
 
 def _kinds(entry: _Entry) -> dict[str, KindSpec]:

@@ -20,6 +20,7 @@ from horme.purpose.names import Branch, Items, Names, Value, is_name
 from horme.purpose.schema import DesireSpec, KindSpec, Source, VariableSpec
 from horme.purpose.terms import Shape, Term
 from horme.world.layout import Layout
+from horme.world.ros.spec import RosSpec
 
 Shapes = Mapping[str, Shape]
 
@@ -37,6 +38,7 @@ class Scope:
     ) -> None:
         self.layout = layout
         self.local: set[str] = set()  # names that another domain of the purpose lacks
+        self.ros: RosSpec | None = None  # how the topics of a bag become observations
         self._negations: dict[str, Condition] = {}
         self._clauses: dict[str, Junction | Condition] = {}
         self._own: dict[tuple[int, ...], Own] = {}

@@ -18,6 +18,7 @@ from horme.teaching import cells
 from horme.teaching.headings import Headings, plain
 from horme.teaching.parts import Part, parts
 from horme.world.actions import Actions
+from horme.world.ros.bags import is_bag, read_bag
 
 TITLE_LINES = 50  # that may stand above the headings
 LISTS = ("examples", "counterexamples", "states", "episodes")  # keys that may hold a JSON file's list
@@ -58,7 +59,7 @@ class _Reader:
     """Each way of reading gives the episodes, and whether they are marked as such."""
 
     def __init__(self, scope: Scope, actions: Actions | None) -> None:
-        self._layout, self._actions = scope.layout, actions
+        self._layout, self._actions, self._ros = scope.layout, actions, scope.ros
         self._headings = Headings(parts(scope), scope.layout.names[:-1])
         shape = actions.shape if actions else ()
         action = Part("action", shape, tuple(range(int(np.prod(shape)))))
@@ -67,7 +68,8 @@ class _Reader:
     def read(self, source: Any, label: str) -> tuple[list[Episode], bool]:
         if not isinstance(source, str | os.PathLike):
             return self._data(source, label)
-        path = Path(source)
+        if is_bag(path := Path(source)):
+            return self._data(read_bag(path, self._ros), str(path))
         raw = cells.read_bytes(path)
         if path.suffix.lower() in (".json", ".jsonl") or cells.decoded(raw[:200]).lstrip()[:1] in ("[", "{"):
             found = self._data(_json(path, cells.decoded(raw)), str(path))

@@ -43,6 +43,19 @@ class World:
         self._ours = ours
         self._steps = 0
         self._is_moving = False
+        *_, self._core = _layers(env)
+        # A world that runs on by itself says, after each step, whether that `missed` its moment.
+        self.is_real_time = bool(getattr(self._core, "metadata", {}).get("real_time"))
+
+    @property
+    def missed(self) -> bool:
+        """Whether the latest step was not the one asked for, so that nothing may be learned from it."""
+        return self.is_real_time and bool(getattr(self._core, "missed", False))
+
+    @property
+    def notices(self) -> list[str]:
+        """What listening to a robot has found amiss."""
+        return getattr(self._core, "notices", []) if self.is_real_time else []
 
     @property
     def env(self) -> Any:

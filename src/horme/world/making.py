@@ -17,7 +17,7 @@ from farama_notifications import notifications
 from gymnasium.envs.registration import load_env_creator
 
 from horme.errors import HormeError, nearest
-from horme.world.extras import missing_extra
+from horme.world.extras import missing_extra, needing_extras
 from horme.world.offscreen import IF_OFFERED
 from horme.world.spec import WorldSpec
 
@@ -29,6 +29,10 @@ _PREFIX = "_horme_world_"  # keeps a file such as random.py from replacing a rea
 
 def make_env(spec: WorldSpec, render_mode: str | None) -> Any:
     """A new environment from `spec.env` and `spec.args`."""
+    if spec.ros:
+        with needing_extras():
+            from horme.world.ros.env import RosEnv
+        return RosEnv(spec.ros, spec.leave)
     if not spec.env:
         with spec.blaming("env"):
             raise HormeError("No world is named. Add a line such as `env: CartPole-v1`, or pass env=.")

@@ -4,10 +4,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from horme.arrays import Array
 from horme.errors import HormeError
+from horme.world.ros.spec import RosSpec
+
+Leave = Literal["listen", "move"] | None
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class VisionSpec:
 
 @dataclass(frozen=True)
 class WorldSpec:
-    """The keys `env`, `args`, `wrappers`, `episode_steps` and `vision` of a purpose file."""
+    """The keys `env`, `args`, `wrappers`, `episode_steps`, `vision` and `ros` of a purpose file."""
 
     env: str | None = None  # a Gymnasium id, `module:Id` or `file.py:ClassOrFactory`
     args: dict[str, Any] = field(default_factory=dict)
@@ -70,6 +73,8 @@ class WorldSpec:
     folder: Path = Path()  # what `file.py` is relative to
     where: Mapping[str, str] = field(default_factory=dict)  # "env", "args", "wrappers" -> "file:line"
     vision: VisionSpec | None = None
+    ros: RosSpec | None = None
+    leave: Leave = None  # what may be done with a ROS 2 robot; the caller gives it, and never the file
 
     @contextmanager
     def blaming(self, key: str) -> Iterator[None]:
