@@ -6,8 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rosbags.rosbag2 import StoragePlugin, Writer
 from test_ros_mapping import EXAMPLE
+from typer.testing import CliRunner
 
 import horme
+from horme.cli import app
 from horme.envs.arm import Arm
 from horme.teaching.recordings import read_episodes
 from horme.world.ros import dds, messages
@@ -80,9 +82,10 @@ def test_a_bag_without_commands_gives_states_and_one_of_its_files_will_do(read, 
 
 
 def test_a_robot_takes_in_a_bag_without_the_go_ahead(tmp_path):
-    robot = horme.Robot(EXAMPLE)
-    robot.imitate(record(tmp_path / "bag", [0.1] * 6))
-    assert len(robot.mind.experience.steps()) == 6
+    bag, memory = record(tmp_path / "bag", [0.1] * 6), tmp_path / "memory"
+    words = "learn", EXAMPLE, "--out", memory, "--data", bag, "--steps", 0
+    assert CliRunner().invoke(app, list(map(str, words))).exit_code == 0
+    assert len(horme.load(memory).mind.experience.steps()) == 6
 
 
 @pytest.mark.parametrize(

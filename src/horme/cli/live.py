@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from horme.cli import sections
-from horme.cli.options import Domain, Json, Memory, Minutes, Move, NoClips, Render, Steps, seed_option
+from horme.cli.options import Domain, Json, Logs, Memory, Minutes, Move, NoClips, Render, Steps, seed_option
 from horme.cli.progress import Gauge
 from horme.cli.running import INTERRUPTED, Result, say
 from horme.cli.text import Part, Table, count, paragraphs
@@ -34,6 +34,7 @@ def live(
     render: Render = False,
     no_clips: NoClips = False,
     move: Move = False,
+    logs: Logs = None,
 ) -> Result:
     """Serve all desires, and go on learning.
 
@@ -42,7 +43,7 @@ def live(
     """
     from horme.memory import folder
 
-    run = Run(memory, steps, minutes, clips=not no_clips)
+    run = Run(memory, steps, minutes, clips=not no_clips, logs=logs)
     if not folder.is_memory(memory):
         folder.read(memory)  # raises, with the reason
     with run.opened(purpose, seed, domain, render=render, move=move) as robot:
