@@ -97,6 +97,10 @@ class Robot(Pupil):
 
         if fleet is None and not self.world.copies:
             return self._run(self._loop(Practice, is_done), budget, out, progress)
+        if self.world.is_real_time:
+            raise HormeError(
+                "This world is one robot in real time, so it has no copies. Learn without a fleet."
+            )
         from horme.fleets import practise
 
         loop = practise(
