@@ -215,6 +215,21 @@ def test_a_stale_sensor_stops_the_robot_and_is_named(purpose, received):
         assert eventually(lambda: was_stopped(received))
 
 
+def test_a_command_that_loses_its_subscriber_stops_the_rest(purpose, received):
+    ros = purpose["ros"]
+    ros["actions"]["grip"] = {"topic": "grip", "type": "Bool", "low": False, "high": True, "stop": True}
+    node = dds.Node("loopback", ros["domain_id"])
+    grip = node.subscribe(f"{ros['namespace']}/grip", messages.full_name("Bool"))
+    with horme.Robot(purpose, move=True) as robot:
+        env = robot.world.env
+        env.reset()
+        drive(env, [0.1, 0.1, 0])
+        del grip
+        with pytest.raises(horme.HormeError, match="'grip' reaches no robot"):
+            eventually(lambda: not env.step([0.1, 0.1, 0]))
+        assert eventually(lambda: was_stopped(received))
+
+
 @pytest.mark.parametrize(("kind", "answer"), [(service.EMPTY, [0]), (service.TRIGGER, [False, "jammed"])])
 def test_a_reset_is_awaited_and_its_refusal_is_passed_on(purpose, kind, answer):
     ros = purpose["ros"]

@@ -34,10 +34,8 @@ class Feed:
         try:
             news = dds.news(self._reader)
         except (ValueError, LookupError, struct.error):
-            news, self._trouble = (
-                [],
-                f"it is not a {self.sensor.type} as Jazzy defines that. Check its version",
-            )
+            self._trouble = f"it is not a {self.sensor.type} as Jazzy defines that. Check its version"
+            return
         count = 0
         for message in news:
             try:
