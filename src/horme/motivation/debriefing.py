@@ -10,6 +10,7 @@ from horme.motivation.repertoire import PROBES, WINDOW
 from horme.motivation.scouting import Briefing, Findings, Tallies
 from horme.motivation.situation import Situation
 from horme.purpose import Scope
+from horme.skills.aiming import SHOTS
 from horme.skills.effects import RESULTS, Effect
 
 
@@ -88,7 +89,7 @@ def _add_effects(mind: Mind, before: list[Effect], after: list[Effect]) -> None:
 
 
 def _add_tries(own: Effect, before: Effect, after: Effect) -> None:
-    styles = _styles(after, before) - before.styles + _styles(own, before)
+    styles = (_styles(after, before) - before.styles + _styles(own, before)).clip(0)
     is_reversed = own.is_reversed(before)
     if (tries := after.tries - before.tries) or after.results != before.results:
         new = after.results[len(after.results) - tries :]
@@ -101,6 +102,8 @@ def _add_tries(own: Effect, before: Effect, after: Effect) -> None:
         if is_anew or any(new):
             own.value, own.manoeuvre = after.value, after.manoeuvre
             is_reversed = after.is_reversed(before)
+    if new_shots := _appended(before.shots.tolist(), after.shots.tolist(), SHOTS):
+        own.shots = np.array([*own.shots, *new_shots][-SHOTS:])
     own.styles = (styles[::-1] if is_reversed else styles).tolist()
     own.restyle()
 

@@ -74,7 +74,9 @@ class Repertoire:
     def handle(self, anchor: int) -> Effect | None:
         """The best way to move a thing."""
         sliding = filter(None, (self.effect(kind, anchor) for kind in SLIDES))
-        return self.effect("hold", anchor) or max(sliding, key=lambda effect: effect.promise, default=None)
+        return self.effect("hold", anchor) or max(
+            sliding, key=lambda effect: effect.promise + effect.proficiency / 4, default=None
+        )
 
     def setters(self, column: int) -> list[Effect]:
         """The effects that set a switch, the surest first."""
@@ -155,8 +157,10 @@ class Repertoire:
         """Whether the quick way does so well that a learned skill would add nothing."""
         if not self.is_quick(parts):
             return False
-        recent = self.tests(parts, quick=True)
-        return sum(part.kind == "thing" for part in parts) > 1 or recent.count(0) <= MISSES
+        effects = [self.handle(part.number) for part in parts if part.kind == "thing"]
+        if len(effects) > 1 or any(effect and effect.is_finding_aim for effect in effects):
+            return True
+        return self.tests(parts, quick=True).count(0) <= MISSES
 
     def prefers_quick(self, parts: list[Part], rng: np.random.Generator | None) -> bool:
         """Whether to pass over a learned skill. Given `rng`, the worse way gets some practice too."""
