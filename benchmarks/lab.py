@@ -1,22 +1,25 @@
-"""The user's lab: ROS 2, recorded data, sweeps, fleets and Meta-World."""
+"""ROS 2, recorded data, sweeps, fleets and Meta-World. Rates and ticks need a quiet machine."""
 
 from statistics import median
 
 import lab_fleets
 import lab_metaworld
+import lab_ros
+import lab_sweep
 from running import arguments, print_measures, run_all
 
-CASES = lab_fleets.CASES | lab_metaworld.CASES
+CASES = lab_ros.CASES | lab_sweep.CASES | lab_fleets.CASES | lab_metaworld.CASES
 
 
 def run(case, seed):
     return CASES[case](seed)
 
 
-def main():
-    results = run_all(run, arguments(__doc__, CASES, seeds=3))
-    print_measures(results, median, lambda _, value: f"{value:,.0f}" if value > 99 else f"{value:.3g}")
+def shown(name, value):
+    if name.startswith(("success", "identical")):
+        return f"{value:.0%}"
+    return f"{value:,.0f}" if value > 100 else f"{value:.4g}"
 
 
 if __name__ == "__main__":
-    main()
+    print_measures(run_all(run, arguments(__doc__, CASES, seeds=3)), median, shown)

@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import statistics
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -12,7 +11,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from ruamel.yaml import YAML
-from running import arguments, print_measures, run_all
 
 import horme
 from horme.envs.arm import JOINTS, Arm
@@ -143,12 +141,3 @@ def tick_errors(arrivals, period):
 
 
 CASES = {"ros-reach": reach, "ros-reach-networks": partial(reach, networks=True), "ros-ticks": ticks}
-
-
-def run(case, seed):
-    return CASES[case](seed)
-
-
-if __name__ == "__main__":
-    results = run_all(run, arguments(__doc__, CASES, seeds=1))
-    print_measures(results, statistics.mean, lambda _, value: f"{value:,.5g}")

@@ -6,13 +6,11 @@ import time
 import warnings
 from functools import partial
 from pathlib import Path
-from statistics import median
 from unittest import mock
 
 import minari
 import numpy as np
 from imitation import demonstration
-from running import arguments, print_measures, run_all
 from skills import success
 from worlds import EXAMPLES, TASKS
 
@@ -114,25 +112,13 @@ def gain(name, record, seed):
 
 
 CASES = {
-    "workers": workers,
-    "pendulum-random": partial(gain, "pendulum", partial(driven, 10_000, None)),
-    "pendulum-skilled": partial(gain, "pendulum", partial(driven, 6_000, swing)),
-    "cartpole-random": partial(gain, "cartpole", partial(driven, 10_000, None)),
-    "cartpole-skilled": partial(gain, "cartpole", partial(driven, 6_000, balance)),
-    "car-skilled": partial(gain, "car", partial(driven, 6_000, rock)),
-    "maze-random": partial(gain, "maze", partial(driven, 10_000, None)),
-    "pick-skilled": partial(gain, "pick", picked),
-    "push-exported": partial(gain, "push", exported),
+    "sweep-workers": workers,
+    "data-pendulum-random": partial(gain, "pendulum", partial(driven, 10_000, None)),
+    "data-pendulum-skilled": partial(gain, "pendulum", partial(driven, 6_000, swing)),
+    "data-cartpole-random": partial(gain, "cartpole", partial(driven, 10_000, None)),
+    "data-cartpole-skilled": partial(gain, "cartpole", partial(driven, 6_000, balance)),
+    "data-car-skilled": partial(gain, "car", partial(driven, 6_000, rock)),
+    "data-maze-random": partial(gain, "maze", partial(driven, 10_000, None)),
+    "data-pick-skilled": partial(gain, "pick", picked),
+    "data-push-exported": partial(gain, "push", exported),
 }
-
-
-def run(case, seed):
-    return CASES[case](seed)
-
-
-def shown(name, value):
-    return f"{value:.0%}" if name.startswith(("success", "identical")) else f"{value:,.2f}"
-
-
-if __name__ == "__main__":
-    print_measures(run_all(run, arguments(__doc__, CASES, seeds=1)), median, shown)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from horme.cli import options
 from horme.cli.options import Domain, Json, whole_number
 from horme.cli.progress import Gauge, showing
 from horme.cli.running import FAILED, INTERRUPTED, Result, say
@@ -19,10 +20,6 @@ if TYPE_CHECKING:
 
 def _number(least: int, meaning: str) -> typer.models.OptionInfo:
     return typer.Option(parser=whole_number(least), metavar="N", help=meaning)
-
-
-def _file(meaning: str) -> typer.models.OptionInfo:
-    return typer.Option(metavar="FILE", help=meaning)
 
 
 def sweep(
@@ -40,18 +37,13 @@ def sweep(
     points: Annotated[int, _number(1, "Score each run this many times, for a learning curve.")] = 1,
     episodes: Annotated[int, _number(1, "For each desire, each time that a run is scored.")] = 50,
     domain: Domain = None,
-    carry: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="PATH", help="A file or folder that the world reads. Repeatable."),
-    ] = None,
+    carry: options.Carry = None,
     no_memories: Annotated[bool, typer.Option("--no-memories", help="Keep the scores alone.")] = False,
-    workers: Annotated[int | None, _number(1, "Local processes. By default, one for each core.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Join this Dask cluster, and start no workers.")
-    ] = None,
-    tls_ca_file: Annotated[Path | None, _file("The cluster's certificate authority.")] = None,
-    tls_cert: Annotated[Path | None, _file("Your certificate.")] = None,
-    tls_key: Annotated[Path | None, _file("Its private key.")] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    tls_ca_file: options.TlsCaFile = None,
+    tls_cert: options.TlsCert = None,
+    tls_key: options.TlsKey = None,
     as_json: Json = False,
 ) -> Result:
     """Learn and score purposes over seeds and settings, on many workers.
@@ -104,12 +96,12 @@ def sweep(
     return Result(text, data, status or FAILED * bool(failed))
 
 
-def read_variations(options: list[str]) -> dict[str, list[Any]]:
+def read_variations(given: list[str]) -> dict[str, list[Any]]:
     """Each value is read as YAML. A key that comes again gets more values."""
     from horme.purpose.document import from_text
 
     found: dict[str, list[Any]] = {}
-    for option in options:
+    for option in given:
         key, _, text = (part.strip() for part in option.partition("="))
         if not all(key.split(".")) or not all(values := _split(text)):
             raise HormeError(f"Cannot read --vary {option!r}. Write KEY=A,B, as in drives.novelty=on,off.")
