@@ -276,14 +276,7 @@ class Robot(Pupil):
         return self.mind.rng(Stream.REQUEST, next(self._requests))
 
     def _desire(self, goal: str | None, variables: Mapping[str, Any]) -> Desire:
-        if not isinstance(goal, str):
-            raise HormeError(f"The goal is {goal!r}. Give a desire's name or a condition, as text.")
-        desire = self.scope.goal(goal, variables)
-        if desire.role == "avoid":
-            raise HormeError(
-                f"'{desire.name}' is something to avoid. Name a mission or a need, or write a condition."
-            )
-        return desire
+        return aims.sought(self.scope, goal, variables)
 
     def _attempts(
         self, episodes: int, progress: Callable[[], object], desire: Desire, upset: "Upset"

@@ -1,8 +1,12 @@
 """The missions that practice serves: the user's, and those that the robot sets itself."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from horme.arrays import thin
+from horme.errors import HormeError
 from horme.motivation.imagination import Imagined, recombinations
 from horme.motivation.repertoire import Repertoire
 from horme.purpose import Condition, Desire, Expression, Own, Scope
@@ -13,6 +17,18 @@ MOST_IMAGINED = 8
 def wanted(scope: Scope) -> list[Desire]:
     """The user's desires that the robot should bring about."""
     return [desire for desire in scope.desires.values() if desire.is_sought]
+
+
+def sought(scope: Scope, goal: str | None, variables: Mapping[str, Any]) -> Desire:
+    """What a user asks for, by a desire's name or as a condition."""
+    if not isinstance(goal, str):
+        raise HormeError(f"The goal is {goal!r}. Give a desire's name or a condition, as text.")
+    desire = scope.goal(goal, variables)
+    if desire.role == "avoid":
+        raise HormeError(
+            f"'{desire.name}' is something to avoid. Name a mission or a need, or write a condition."
+        )
+    return desire
 
 
 def is_lasting(desire: Desire, stage: Condition) -> bool:
