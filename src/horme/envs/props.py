@@ -1,8 +1,10 @@
 """The tabletop's gripper and objects, as MuJoCo XML. In metres, with the table's top at z = 0."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+HALF = 0.33  # of the table's width
 REACH = 0.3  # of the hand, either way from the middle
 OPENING = 0.04  # of each finger
 LID_TRAVEL = 0.14
@@ -74,8 +76,33 @@ BUTTON = Prop(
 )
 
 
-def scene(props: dict[str, Prop]) -> str:
-    """The whole model. A fixed prop is a mocap body, so that a reset can put it anywhere."""
+def gripper(prefix: str = "", contacts: str = "") -> tuple[str, str]:
+    """A hand's body, and its actuators: x, y, z and each finger. `contacts` are attributes of its geoms."""
+    fingers = "".join(
+        f"""<body name="{prefix}{name}" pos="0 {side * 0.004} 0.025" gravcomp="1">
+        <joint name="{prefix}{name}" type="slide" axis="0 {side} 0" range="0 {OPENING}" damping="25"
+          armature="0.3"/>
+        <geom name="{prefix}{name}" class="robot" size="0.012 0.004 0.037" mass="0.05" {contacts}/></body>"""
+        for name, side in (("left", 1), ("right", -1))
+    )
+    body = f"""<body name="{prefix}hand" gravcomp="1">
+        <joint name="{prefix}x" type="slide" axis="1 0 0"/>
+        <joint name="{prefix}y" type="slide" axis="0 1 0"/>
+        <joint name="{prefix}z" type="slide" axis="0 0 1"/>
+        <geom class="robot" size="0.015 0.05 0.012" pos="0 0 0.074" mass="1" {contacts}/>{fingers}
+      </body>"""
+    motors = [f'<position joint="{prefix}{axis}" kp="4000" kv="100" forcerange="-40 40"/>' for axis in "xyz"]
+    motors += [
+        f'<position joint="{prefix}{name}" kp="700" forcerange="-15 15"/>' for name in ("left", "right")
+    ]
+    return body, "".join(motors)
+
+
+def scene(props: dict[str, Prop], grippers: Sequence[tuple[str, str]] = (), length: float = HALF) -> str:
+    """The whole model, by default with one gripper whose fingers move as one. `length` is half the table's.
+
+    A fixed prop is a mocap body, so that a reset can put it anywhere.
+    """
     bodies = "".join(
         f'<body name="{name}" mocap="true">{prop.geoms}</body>'
         if prop.fixed
@@ -83,15 +110,13 @@ def scene(props: dict[str, Prop]) -> str:
         for name, prop in props.items()
     )
     rim = "".join(
-        f'<geom type="plane" size="0.4 0.4 0.1" pos="{-0.33 * x} {-0.33 * y} 0" zaxis="{x} {y} 0" group="5"/>'
+        f'<geom type="plane" size="0.4 0.4 0.1" pos="{-length * x} {-HALF * y} 0" zaxis="{x} {y} 0" '
+        'group="5"/>'
         for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1))
     )
-    fingers = "".join(
-        f"""<body name="{name}" pos="0 {side * 0.004} 0.025" gravcomp="1">
-        <joint name="{name}" type="slide" axis="0 {side} 0" range="0 {OPENING}" damping="25" armature="0.3"/>
-        <geom name="{name}" class="robot" size="0.012 0.004 0.037" mass="0.05"/></body>"""
-        for name, side in (("left", 1), ("right", -1))
-    )
+    far = length / HALF
+    hands, motors = map("".join, zip(*grippers or [gripper()], strict=True))
+    linkage = "" if grippers else '<joint joint1="left" joint2="right"/>'
     lid = '<position joint="lid" kp="300"/>' if CHEST in props.values() else ""
     return f"""<mujoco>
     <compiler angle="radian"/>
@@ -105,19 +130,10 @@ def scene(props: dict[str, Prop]) -> str:
       </default>
     </default>
     <worldbody>
-      <camera name="front" pos="0 -0.72 0.6" xyaxes="1 0 0 0 0.62 0.78"/>
-      <geom type="plane" size="0.33 0.33 0.1" rgba="0.93 0.93 0.9 1"/>{rim}
-      <body name="hand" gravcomp="1">
-        <joint name="x" type="slide" axis="1 0 0"/>
-        <joint name="y" type="slide" axis="0 1 0"/>
-        <joint name="z" type="slide" axis="0 0 1"/>
-        <geom class="robot" size="0.015 0.05 0.012" pos="0 0 0.074" mass="1"/>{fingers}
-      </body>{bodies}
+      <camera name="front" pos="0 {-0.72 * far:g} {0.6 * far:g}" xyaxes="1 0 0 0 0.62 0.78"/>
+      <geom type="plane" size="{length} {HALF} 0.1" rgba="0.93 0.93 0.9 1"/>{rim}
+      {hands}{bodies}
     </worldbody>
-    <equality><joint joint1="left" joint2="right"/></equality>
-    <actuator>
-      {"".join(f'<position joint="{axis}" kp="4000" kv="100" forcerange="-40 40"/>' for axis in "xyz")}
-      <position joint="left" kp="700" forcerange="-15 15"/>
-      <position joint="right" kp="700" forcerange="-15 15"/>{lid}
-    </actuator>
+    <equality>{linkage}</equality>
+    <actuator>{motors}{lid}</actuator>
     </mujoco>"""

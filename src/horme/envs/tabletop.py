@@ -62,7 +62,7 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         )
         require(side in (None, *SIDES), f"side must be one of {', '.join(SIDES)}.")
         require(render_mode in (None, "rgb_array"), "render_mode must be 'rgb_array' or None.")
-        self._props = _named(objects, clutter)
+        self._props = named(objects, clutter)
         loose = [name for name, prop in self._props.items() if not prop.fixed]
         require(locked in (None, *loose), f"locked must be one of {', '.join(loose)}.")
         self._props |= {"chest": CHEST, "button": BUTTON} if locked else {}
@@ -202,7 +202,7 @@ class Tabletop(gymnasium.Env[Sensors, Any]):
         return sensors, {"grasped": grasped} | ({"places": places} if self._camera else {})
 
 
-def _named(objects: Sequence[str], clutter: int) -> dict[str, Prop]:
+def named(objects: Sequence[str], clutter: int = 0) -> dict[str, Prop]:
     counts, seen, props = Counter(objects), Counter[str](), {}
     for kind in objects:
         seen[kind] += 1
