@@ -1,0 +1,116 @@
+"""A goal taken apart into shares, each of which one member can see to, or several in a relay."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from horme.motivation.mind import Stream
+from horme.purpose import Condition, Desire
+from horme.purpose.clauses import Junction
+from horme.social.teams.reach import Reach
+from horme.social.teams.roster import Member, Roster, is_alike
+
+Goal = Mapping[str, Desire]  # one desire, as each member reads it
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """Some of the clauses of one stage."""
+
+    clauses: dict[str, dict[int, Condition]]  # for each member, by their places in the stage
+    is_personal: bool  # it reads differently to each member, so each must meet it
+    cargo: tuple[str, ...]  # the objects in it that can be handed over
+
+    @property
+    def name(self) -> str:
+        return " and ".join(clause.text for clause in next(iter(self.clauses.values())).values())
+
+    def columns(self, member: str) -> list[int]:
+        return sorted({column for clause in self.clauses[member].values() for column in clause.columns})
+
+
+class Survey:
+    """What follows from the team's knowledge, worked out once for an episode."""
+
+    def __init__(self, roster: Roster) -> None:
+        self.roster, self._members = roster, list(roster.members.values())
+
+    @cached_property
+    def cargo(self) -> dict[str, dict[str, Reach]]:
+        """Each member's reach with each object that all see alike, that is no one's body, and that moves."""
+        found, members = {}, self._members
+        for name in self.roster.first.objects:
+            if not all(name in member.objects for member in members):
+                continue
+            if any(m.mind.body and m.mind.body.driven[m.objects[name]].any() for m in members):
+                continue
+            if is_alike([member.notes.moments[:, member.objects[name]] for member in members]):
+                reaches = {member.name: Reach(member, name) for member in members}
+                moves = np.array([reach.moves for reach in reaches.values()])
+                # If each member moves another of its axes, there is nothing to hand over.
+                if moves.any() and (moves == moves.any(0)).all(1).any():
+                    found[name] = reaches
+        return found
+
+    def split(self, goal: Goal, stage: int) -> list[Share]:
+        """Clauses stay together if they are all personal, or all about one object."""
+        clauses = {m.name: _clauses(m, goal[m.name].stages[stage]) for m in self._members}
+        if len({len(own) for own in clauses.values()}) > 1:
+            clauses = {name: [goal[name].stages[stage]] for name in clauses}
+        first, groups = self.roster.first, dict[object, list[int]]()
+        remembered = np.vstack([first.notes.moments, first.mind.experience.rows[:1]])
+        variables = goal[first.name].draw(self.roster.rng(Stream.PLAN), remembered) if len(remembered) else {}
+        for place, clause in enumerate(clauses[first.name]):
+            is_shared = len(first.notes.moments) and is_alike(
+                [clauses[m.name][place].margin(m.notes.moments, None, variables) for m in self._members]
+            )
+            about = (name for name in self.cargo if set(clause.columns) <= set(first.objects[name]))
+            groups.setdefault(next(about, place) if is_shared else None, []).append(place)
+        shares = []
+        for key, places in groups.items():
+            share = Share(
+                {name: {p: own[p] for p in places} for name, own in clauses.items()}, key is None, ()
+            )
+            read = set(share.columns(first.name) if key is not None else ())
+            shares.append(replace(share, cargo=tuple(n for n in self.cargo if read & set(first.objects[n]))))
+        return shares
+
+    def keep_tries(self) -> None:
+        for name, reaches in self.cargo.items():
+            for member in self._members:
+                tries = reaches[member.name].tries
+                member.notes.takes[name], member.notes.puts[name] = tries["take"], tries["put"]
+
+
+def mission(member: Member, desire: Desire, stage: int, shares: Iterable[Share]) -> Desire:
+    """The member's mission to meet some shares of a stage together."""
+    whole = condition = desire.stages[stage]
+    clauses = {place: clause for share in shares for place, clause in share.clauses[member.name].items()}
+    if whole not in clauses.values() and len(clauses) < len(_clauses(member, whole)):
+        text = " and ".join(f"({clauses[place].expanded})" for place in sorted(clauses))
+        condition = member.scope.condition(text, whole.variables)
+    if desire.stages == (condition,):
+        return desire
+    hold = desire.hold if whole is desire.stages[-1] else 1
+    return replace(desire, name=f"{desire.name}: {condition.expanded}", stages=(condition,), hold=hold)
+
+
+def _clauses(member: Member, stage: Condition) -> list[Condition]:
+    """The stage taken apart at its outer `and`s."""
+
+    def apart(part: Junction | Condition) -> list[Condition]:
+        if isinstance(part, Condition):
+            return [part]
+        if part.needs_all:
+            return [clause for inner in part.parts for clause in apart(inner)]
+        return [member.scope.condition(_text(part), stage.variables)]
+
+    return apart(member.scope.clauses(stage))
+
+
+def _text(part: Junction | Condition) -> str:
+    if isinstance(part, Condition):
+        return part.expanded
+    return (" and " if part.needs_all else " or ").join(f"({_text(inner)})" for inner in part.parts)

@@ -1,0 +1,164 @@
+"""The team's practice: self-tests of the whole team, and the members' own practice, in turns or at once."""
+
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+
+import numpy as np
+
+from horme.arrays import draw
+from horme.motivation import aims
+from horme.motivation.episode import Episode, MakeAgent
+from horme.motivation.exercise import KEPT
+from horme.motivation.mind import Stream
+from horme.motivation.practice import Practice
+from horme.motivation.pursuit import HORIZON
+from horme.purpose import Desire, Scope
+from horme.social.teams.commons import Commons
+from horme.social.teams.crew import Crew
+from horme.social.teams.policy import TeamPolicy
+from horme.social.teams.roster import Roster
+from horme.social.teams.seat import Seat
+from horme.social.teams.shares import Survey
+from horme.social.teams.turn import Turn, admire, syllabus
+from horme.world.faults import Mender
+
+GLIMPSE = 40  # steps between the moments that the members remember together
+DEEDS = 300
+EXPECTED = 0.75  # the chance above which a leg counts as a test of the member's own skill
+
+
+class Training:
+    """Its generators pause after each step of the world, where the team can be saved."""
+
+    def __init__(self, roster: Roster, world: Commons, *, together: bool, adopting: bool) -> None:
+        self._roster, self._world, self._ledger = roster, world, roster.ledger
+        self._together, self._adopting = together, adopting
+        self._menders = {name: Mender(member.mind.layout) for name, member in roster.members.items()}
+        self._rng = roster.rng(Stream.PRACTICE)
+
+    def run(self, is_done: Callable[[], bool]) -> Iterator[None]:
+        roster, world, ledger = self._roster, self._world, self._ledger
+        while not is_done():
+            self._rng = roster.rng(Stream.PRACTICE, ledger.resets)
+            world.reset(int(roster.rng(Stream.RESET, ledger.resets).integers(2**31)))
+            ledger.resets += 1
+            roster.remember(world.rows)
+            began, names = ledger.steps, list(roster.members)
+            if desire := self._to_test():
+                # A member that is at a loss goes on from there: only a peer may ever bring that about.
+                if at_a_loss := (yield from self._test(desire)):
+                    yield from self._turn(at_a_loss, is_fresh=False)
+                if ledger.steps > began:
+                    continue
+            if not self._together:
+                yield from self._practise({n: (m.scope, Practice) for n, m in roster.members.items()})
+                continue
+            ledger.turns += 1
+            for place in range(len(names)):
+                if world.present:
+                    yield from self._turn(names[(ledger.turns + place) % len(names)], is_fresh=not place)
+
+    def _to_test(self) -> Desire | None:
+        """Tests begin once every member has looked over its first steps, and grow as the team does better."""
+        roster = self._roster
+        desires, minds = (
+            aims.wanted(roster.first.scope),
+            (roster.members[n].mind for n in self._world.present),
+        )
+        if not desires or not all(mind.reviewed or (mind.discrete and mind.steps) for mind in minds):
+            return None
+        competence = np.array([roster.record(desire).competence for desire in desires])
+        chosen = draw(self._rng, 1.1 - competence)
+        return desires[chosen] if self._rng.random() < 0.3 + 0.5 * competence[chosen] else None
+
+    def _test(self, desire: Desire) -> Generator[None, None, str | None]:
+        """One self-test. Returns the member, if any, that had no plan for its leg."""
+        roster, world, ledger = self._roster, self._world, self._ledger
+        goal = {name: member.scope.desires[desire.name] for name, member in roster.members.items()}
+        policy = TeamPolicy(roster, [goal], {}, self._rng, together=self._together, learning=True)
+        (venture,), crews = policy.ventures, dict[Crew, None]()
+        for _ in range(HORIZON + (desire.hold or 0)):
+            policy.observe(world.rows, world.present)
+            assert policy.crew
+            crews[policy.crew] = None
+            is_kept = desire.hold is not None and venture.held >= desire.hold + KEPT
+            if is_kept or not world.present or policy.crew.at_a_loss or policy.reason:
+                break
+            self._step(policy.act())
+            yield
+        outcome = venture.outcome()
+        roster.record(desire).add(ledger.steps, outcome.met, outcome.kept)
+        roster.remember(world.rows)
+        policy.survey.keep_tries()
+        for crew in crews:
+            self._credit(crew)
+        return policy.crew.at_a_loss if policy.crew and world.present else None
+
+    def _credit(self, crew: Crew) -> None:
+        deeds: list[dict[str, object]] = [
+            {"member": name, "did": f"see to {share.name}"}
+            for share, name in crew.owners.items()
+            if crew.venture.is_true(share)
+        ]
+        for _, name, carry in crew.carries:
+            pursuit = carry.pursuit
+            if carry.success is not None and min(carry.take, carry.put) > EXPECTED:
+                pursuit.record(pursuit.desire)
+            if carry.success and carry.leg.is_last:
+                deeds.append({"member": name, "did": f"place {carry.cargo}"})
+            elif carry.success:
+                place = {"object": carry.cargo, "place": carry.leg.place.tolist()}
+                deeds.append({"member": name, "did": f"hand over {carry.cargo}"} | place)
+        self._ledger.deeds = [*self._ledger.deeds, *deeds][-DEEDS:]
+
+    def _turn(self, name: str, *, is_fresh: bool) -> Iterator[None]:
+        """While one practises and the others watch, whatever changes is that one's doing."""
+        roster, world = self._roster, self._world
+        member, survey, before = roster.members[name], Survey(roster), world.rows
+        agent = partial(Turn, member=member, survey=survey, is_fresh=is_fresh)
+        last = before
+        for _ in self._practise({name: (syllabus(member, survey), agent)}):
+            for other in last.keys() & world.rows.keys() - {name}:
+                notes = roster.members[other].notes
+                notes.stirred, notes.watched = (
+                    notes.stirred + (world.rows[other] != last[other]),
+                    notes.watched + 1,
+                )
+            last = world.rows
+            yield
+        survey.keep_tries()
+        for other in sorted(before.keys() & last.keys() - {name}) if self._adopting else ():
+            admire(roster.members[other], survey, before[other], last[other])
+
+    def _practise(self, learners: dict[str, tuple[Scope, MakeAgent]]) -> Iterator[None]:
+        """An episode for each learner, from when it appears. The others keep still."""
+        world, members = self._world, self._roster.members
+        episodes, seats = dict[str, Episode](), dict[str, Seat]()
+        for step in range(100 * HORIZON):
+            for name in world.present:
+                if name in learners and name not in episodes:
+                    episodes[name] = Episode(members[name].mind, *learners[name], self._menders[name])
+                    members[name].mind.resets += 1
+                    episodes[name].begin(world.rows[name])
+            acting = {name: episode for name, episode in episodes.items() if episode.move}
+            is_awaited = not episodes and step < HORIZON
+            if not world.present or not (acting or is_awaited):
+                break
+            codes = {name: episode.act() for name, episode in acting.items()}
+            for name in (name for name in world.present if name not in acting):
+                seats[name] = seats.get(name) or Seat(members[name], self._rng)
+                seats[name].observe(world.rows[name])
+                codes[name] = seats[name].act()
+            self._step(codes)
+            for name, episode in acting.items():
+                episode.see(row := world.rows[name], bool(row[-1]), name not in world.present)
+                episode.learn()
+                episode.choose()
+            yield
+        self._roster.remember(world.rows)
+
+    def _step(self, codes: dict[str, np.ndarray]) -> None:
+        self._world.step(codes)
+        self._ledger.steps += 1
+        if self._ledger.steps % GLIMPSE == 0:
+            self._roster.remember(self._world.rows)

@@ -1,0 +1,76 @@
+"""A goal of the whole team through one episode: where it stands, judged by every member's observations."""
+
+from collections.abc import Mapping
+
+from horme.arrays import Array
+from horme.motivation.pursuit import Outcome
+from horme.social.teams.seat import Seat
+from horme.social.teams.shares import Goal, Share, Survey
+
+
+class Venture:
+    """A personal share must be true for every member; for one that has left, as of its last observation."""
+
+    def __init__(self, survey: Survey, goal: Goal, variables: dict[str, Array]) -> None:
+        self.goal, self.variables, self.desire = goal, variables, next(iter(goal.values()))
+        self.stages = [survey.split(goal, stage) for stage in range(len(self.desire.stages))]
+        self.stage = self.held = 0
+        self.margins: dict[Share, float] = {}
+        self._steps, self._is_broken, self._has_ended = -1, False, False
+        self._met_at: int | None = None
+        self._violations: set[str] = set()
+
+    @property
+    def is_met(self) -> bool:
+        return self.desire.hold is not None and self.held >= self.desire.hold
+
+    def is_true(self, share: Share) -> bool:
+        return self.margins.get(share, 0) > 0
+
+    def observe(self, seats: Mapping[str, Seat], seeing: list[str]) -> None:
+        """`seeing` are the members that have just had an observation."""
+
+        def margin(share: Share) -> float:
+            return min(
+                float(
+                    clause.margin(
+                        seats[name].row[None], seats[name].situation.previous[None], self.variables
+                    )[0]
+                )
+                for name in (seats if share.is_personal else seeing)
+                for clause in share.clauses[name].values()
+            )
+
+        while True:
+            self.margins = {share: margin(share) for share in self.stages[self.stage]}
+            if min(self.margins.values()) <= 0 or self.stage == len(self.stages) - 1:
+                break
+            self.stage += 1
+        self._steps += 1
+        self.held = self.held + 1 if min(self.margins.values()) > 0 else 0
+        self._is_broken |= self._met_at is not None and not self.held
+        if self._met_at is None and self.held >= (self.desire.hold or 1):
+            self._met_at = self._steps
+        for name in seeing:
+            self._has_ended |= bool(seats[name].row[-1])
+            self._violations |= seats[name].situation.avoidances.entered
+
+    def outcome(self) -> Outcome:
+        """The verdict, if the latest observations are the last. Any member's termination counts as one."""
+        if self.desire.hold is None:
+            met = self.held > 0 and not self._is_broken and not self._has_ended
+        else:
+            met = self.held > 0 if self._has_ended else self._met_at is not None
+        met_at = (self._steps if self._met_at is None else self._met_at) if met else None
+        return Outcome(
+            met=met,
+            kept=met and self.held > 0,
+            stayed=met and not self._is_broken,
+            already=met_at == 0 and self.desire.hold == 1,
+            met_at=met_at,
+            steps=self._steps,
+            margin=min(self.margins.values()),
+            no_plan=None,
+            variables={name: value.tolist() for name, value in self.variables.items()},
+            broke=sorted(self._violations),
+        )
