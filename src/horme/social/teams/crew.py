@@ -47,10 +47,14 @@ class Crew:
         self._seen: object = None
 
     @property
+    def carriers(self) -> dict[str, Carry]:
+        return {name: carry for name in self._present if (carry := self._seats[name].carry)}
+
+    @property
     def obstacle(self) -> str | None:
         """Why the stage cannot be met, once nobody has anything left to try."""
         seats = [self._seats[name] for name in self._present]
-        if self.venture.held or any(seat.carry and not seat.carry.is_keeping for seat in seats):
+        if self.venture.held or any(not carry.is_keeping for carry in self.carriers.values()):
             return None
         duties = {seat.member.name: seat.duty for seat in seats if seat.duty and not seat.duty.held}
         whys = {name: duty.obstacle() for name, duty in duties.items()}
@@ -84,7 +88,7 @@ class Crew:
         self._waited, self._seen = 0, self._state()
 
     def _state(self) -> object:
-        return [*map(self.venture.is_true, self.shares)], {n: self._seats[n].carry for n in self._present}
+        return [*map(self.venture.is_true, self.shares)], self._present, self.carriers
 
     def _mission(self, name: str, shares: list[Share]) -> Desire:
         return mission(self._seats[name].member, self.venture.goal[name], self.stage, shares)
@@ -116,7 +120,7 @@ class Crew:
 
     def _send(self, share: Share) -> None:
         """Begin the next leg for a share, unless it must wait for a member, an object or room."""
-        running = [carry for name in self._present if (carry := self._seats[name].carry)]
+        running = self.carriers.values()
         if any(carry.cargo in share.cargo and not carry.is_keeping for carry in running):
             return
         # What is well as it is must stay so.

@@ -97,7 +97,8 @@ class TeamPolicy:
 
         return {name: role(self._seats[name]) for name in self._present}
 
-    def observe(self, rows: Mapping[str, Array], present: list[str]) -> None:
+    def observe(self, rows: Mapping[str, Array], present: list[str]) -> Crew:
+        """Take in the rows, and give out the work among those `present`. Returns the crew that does it."""
         self._present, self._step = present, self._step + 1
         for name, row in rows.items():
             if name not in self._seats:
@@ -112,6 +113,7 @@ class TeamPolicy:
             self.crew = crew = Crew(self._setting, venture)
         if present:
             crew.direct(present)
+        return crew
 
     def act(self) -> dict[str, Array]:
         return {name: self._seats[name].act() for name in self._present}

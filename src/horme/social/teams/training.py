@@ -43,67 +43,82 @@ class Training:
             world.reset(int(roster.rng(Stream.RESET, ledger.resets).integers(2**31)))
             ledger.resets += 1
             roster.remember(world.rows)
-            began, names = ledger.steps, list(roster.members)
-            if desire := self._to_test():
-                # A member that is at a loss goes on from there: only a peer may ever bring that about.
-                if at_a_loss := (yield from self._test(desire)):
-                    yield from self._turn(at_a_loss, is_fresh=False)
+            began, desire = ledger.steps, self._to_serve()
+            if desire and self._rng.random() < 0.3 + 0.5 * roster.record(desire).competence:
+                yield from self._test(desire)
                 if ledger.steps > began:
                     continue
             if not self._together:
                 yield from self._practise({n: (m.scope, Practice) for n, m in roster.members.items()})
                 continue
-            ledger.turns += 1
-            for place in range(len(names)):
+            names, ledger.turns = list(roster.members), ledger.turns + 1
+            names = names[ledger.turns % len(names) :] + names[: ledger.turns % len(names)]
+            if desire:
+                yield from self._supply(desire, names[0])
+            for name in names:
                 if world.present:
-                    yield from self._turn(names[(ledger.turns + place) % len(names)], is_fresh=not place)
+                    yield from self._turn(name, is_fresh=ledger.steps == began)
 
-    def _to_test(self) -> Desire | None:
-        """Tests begin once every member has looked over its first steps, and grow as the team does better."""
+    def _to_serve(self) -> Desire | None:
+        """One that the team does poorly; but none until every member has looked over its first steps."""
         roster = self._roster
-        desires, minds = (
-            aims.wanted(roster.first.scope),
-            (roster.members[n].mind for n in self._world.present),
-        )
+        desires = aims.wanted(roster.first.scope)
+        minds = (roster.members[name].mind for name in self._world.present)
         if not desires or not all(mind.reviewed or (mind.discrete and mind.steps) for mind in minds):
             return None
-        competence = np.array([roster.record(desire).competence for desire in desires])
-        chosen = draw(self._rng, 1.1 - competence)
-        return desires[chosen] if self._rng.random() < 0.3 + 0.5 * competence[chosen] else None
+        return desires[draw(self._rng, [1.1 - roster.record(desire).competence for desire in desires])]
 
-    def _test(self, desire: Desire) -> Generator[None, None, str | None]:
-        """One self-test. Returns the member, if any, that had no plan for its leg."""
-        roster, world, ledger = self._roster, self._world, self._ledger
+    def _test(self, desire: Desire) -> Iterator[None]:
+        """A self-test. A member that has no plan for its leg then practises from there."""
+
+        def is_over(crew: Crew) -> bool:
+            is_kept = desire.hold is not None and crew.venture.held >= desire.hold + KEPT
+            return bool(is_kept or crew.at_a_loss or crew.obstacle)
+
+        crew = yield from self._serve(desire, is_over)
+        outcome = crew.venture.outcome()
+        self._roster.record(desire).add(self._ledger.steps, outcome.met, outcome.kept)
+        if crew.at_a_loss and self._world.present:
+            yield from self._turn(crew.at_a_loss, is_fresh=False)
+
+    def _supply(self, desire: Desire, name: str) -> Iterator[None]:
+        """Let a relay run until it comes to a member, who may have no other way to get an object to try."""
+
+        def is_over(crew: Crew) -> bool:
+            return bool(crew.at_a_loss) or name in crew.carriers or all(c.leg.is_last for c in crew.carriers.values())
+
+        yield from self._serve(desire, is_over)
+
+    def _serve(self, desire: Desire, is_over: Callable[[Crew], bool]) -> Generator[None, None, Crew]:
+        """Pursue a desire as a team, and learn from how each leg goes. Returns the last crew."""
+        roster, world = self._roster, self._world
         goal = {name: member.scope.desires[desire.name] for name, member in roster.members.items()}
         policy = TeamPolicy(roster, [goal], {}, self._rng, together=self._together, learning=True)
-        (venture,), crews = policy.ventures, dict[Crew, None]()
+        crews = dict[Crew, None]()
         for _ in range(HORIZON + (desire.hold or 0)):
-            policy.observe(world.rows, world.present)
-            assert policy.crew
-            crews[policy.crew] = None
-            is_kept = desire.hold is not None and venture.held >= desire.hold + KEPT
-            if is_kept or not world.present or policy.crew.at_a_loss or policy.reason:
+            crews[crew := policy.observe(world.rows, world.present)] = None
+            if not world.present or is_over(crew):
                 break
             self._step(policy.act())
             yield
-        outcome = venture.outcome()
-        roster.record(desire).add(ledger.steps, outcome.met, outcome.kept)
         roster.remember(world.rows)
         policy.survey.keep_tries()
-        for crew in crews:
-            self._credit(crew)
-        return policy.crew.at_a_loss if policy.crew and world.present else None
+        for each in crews:
+            self._credit(each)
+        return crew
 
     def _credit(self, crew: Crew) -> None:
         deeds: list[dict[str, object]] = [
             {"member": name, "did": f"see to {share.name}"}
             for share, name in crew.owners.items()
-            if crew.venture.is_true(share)
+            if crew.venture.is_true(share) and not any(share is own for own, *_ in crew.carries)
         ]
         for _, name, carry in crew.carries:
             pursuit = carry.pursuit
             if carry.success is not None and min(carry.take, carry.put) > EXPECTED:
-                pursuit.record(pursuit.desire)
+                situation = pursuit.situation
+                situation.mind.record(pursuit.desire).add(situation.mind.steps, carry.success, carry.success)
+                situation.repertoire.note(pursuit.parts, pursuit.is_quick, carry.success)
             if carry.success and carry.leg.is_last:
                 deeds.append({"member": name, "did": f"place {carry.cargo}"})
             elif carry.success:

@@ -13,13 +13,13 @@ from horme.motivation.poking import Move, Moves
 from horme.motivation.practice import Practice
 from horme.motivation.pursuit import Pursuit
 from horme.motivation.situation import Situation
-from horme.purpose import Desire, Scope
+from horme.purpose import Desire, Own, Scope
 from horme.skills.effects import Effect
 from horme.skills.limb import STANDOFF
 from horme.social.teams.roster import Member
 from horme.social.teams.shares import Share, Survey, mission
 
-ADOPTING = 0.5  # the share of bouts that go to a peer's goal, while there is any
+ADOPTING = 0.25  # the share of bouts that go to a peer's goal, while there is any
 ADMIRED = 20  # goals for each object that a member keeps in mind
 
 
@@ -34,17 +34,17 @@ def syllabus(member: Member, survey: Survey) -> Scope:
             stages = [survey.split(goal, stage) for stage in range(len(desire.stages))]
             if not all(len(shares) == 1 and shares[0].is_personal for shares in stages):
                 parts = ((stage, share) for stage, shares in enumerate(stages) for share in shares)
-                own = [mission(member, desire, stage, [s]) for stage, s in parts if _has_a_say(member, s)]
+                own = [mission(member, desire, stage, [s]) for stage, s in parts if _has_a_say(member, s, survey)]
         scope.desires |= {each.name: each for each in own}
     return scope
 
 
-def _has_a_say(member: Member, share: Share) -> bool:
-    """Not if only peers change it, and it is about nothing that the member could learn to handle."""
-    body, columns = member.mind.body, share.columns(member.name)
-    if not body or share.is_personal or share.cargo:
+def _has_a_say(member: Member, share: Share, survey: Survey) -> bool:
+    """Not if the share is about a peer's body, and about nothing that this member affects."""
+    body, peers = member.mind.body, survey.roster.members.values()
+    if not body or share.is_personal or body.affected[share.columns(member.name)].any():
         return True
-    return bool(body.affected[columns].any() or not member.notes.stirred[columns].any())
+    return not any(peer.mind.body and peer.mind.body.driven[share.columns(peer.name)].any() for peer in peers)
 
 
 def admire(member: Member, survey: Survey, before: Array, after: Array) -> None:
@@ -94,13 +94,24 @@ class Reaching(Bouts):
             yield from self._adopt(names[situation.rng.integers(len(names))])
         if situation.step > began:
             return
-        anchors = self._things(activity)
+        anchors = self._things(activity := self._instead(activity))
         for anchor in anchors:
             yield from self._stretch_to(anchor)
         if not anchors or not self._beyond.issuperset(anchors):
             yield from super().one(activity, only_new=only_new)
         elif situation.step == began:
             yield from self.exercise.babble(5)
+
+    def _instead(self, activity: Activity) -> Activity:
+        """A quick way to a place that may be out of reach teaches nothing, so it works on its grip."""
+        repertoire = self._situation.repertoire
+        if isinstance(activity, Desire) and not isinstance(activity, Own):
+            parts = repertoire.parts(activity.stages[-1])
+            things = [part.number for part in parts if part.kind == "thing" and part.number in self._cargo]
+            if things and repertoire.is_enough(parts):
+                anchor = things[self._situation.rng.integers(len(things))]
+                return repertoire.effect("hold", anchor) or anchor
+        return activity
 
     def _things(self, activity: Activity) -> list[int]:
         """The things of which the activity needs at least one."""
