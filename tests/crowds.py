@@ -46,7 +46,9 @@ class Couriers(Crowd):
         self.beats = dict(zip(("ada", "bo", "cy"), beats, strict=False))
         self.possible_agents, self.end = list(self.beats), max(high for _, high in beats)
         street = spaces.Box(0, self.end, (), np.int64)
-        self.sensors = spaces.Dict(me=street, parcel=street, door=street, holding=spaces.Box(0, 1, (), np.int64))
+        self.sensors = spaces.Dict(
+            me=street, parcel=street, door=street, holding=spaces.Box(0, 1, (), np.int64)
+        )
         self.actions = spaces.Discrete(5)  # left, right, pick up, put down, wait
 
     def begin(self, rng):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from horme.arrays import Array, thin
 from horme.motivation import aims
 from horme.motivation.repertoire import Repertoire
 from horme.purpose import Own
-from horme.social.teams.roster import Member
+from horme.social.teams.roster import Act, Member
 
 # Lengths are in units of what counts as near.
 CELLS = 400  # that stand for the ground a member has covered, at most
@@ -20,8 +20,6 @@ LIKELY = 0.8  # the chance that is presumed well inside the covered ground
 FAINT = 0.05  # and just outside it
 HOPE = 0.3  # for a member that has never moved the object, while the team is learning
 RELAY = 0.9  # the chance that nothing else goes wrong in a hand-over
-
-Act = Literal["take", "put"]
 
 
 class Reach:
@@ -37,10 +35,9 @@ class Reach:
         self.is_whole = mind.layout.discrete[self.columns]
         self.mission: Own | None = None  # to bring the object to any place
         self.near, self.anchor = np.ones(size), None
-        self.tries: dict[Act, Array] = {
-            "take": member.notes.takes.get(name, np.empty((0, size + 1))),
-            "put": member.notes.puts.get(name, np.empty((0, size + 1))),
-        }
+        untried = np.empty((0, size + 1))
+        self.tries: dict[Act, Array] = {"take": untried, "put": untried}
+        self.tries |= member.notes.tries.get(name, {})
         self.level = np.ones(size, bool)  # the axes along which things lie
         if len(mind.experience):
             self.mission = aims.own_mission(repertoire, self.columns)
@@ -59,10 +56,6 @@ class Reach:
             )
             ground = dict.fromkeys(ground, covered)
         self.ground = {act: self._cells(points) for act, points in ground.items()}
-
-    @property
-    def is_blank(self) -> bool:
-        return not len(self.ground["put"])
 
     def distances(self, places: Array, others: Array, axes: Array | bool = True) -> Array:
         """[places, others], squared."""

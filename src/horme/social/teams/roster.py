@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from horme.arrays import Array
 from horme.motivation.competence import Record
 from horme.motivation.mind import Mind, Stream
-from horme.purpose import Desire, Scope
+from horme.purpose import Condition, Desire, Scope
 
 MOMENTS = 512  # that the members remember seeing together
 WIDEST = 3  # columns of an object
+
+Act = Literal["take", "put"]
 
 
 @dataclass
@@ -23,8 +25,8 @@ class Notes:
     moments: Array  # [n, columns]: what it saw at moments that all members remember
     stirred: Array  # [columns]: the steps on which each changed while it watched a peer
     watched: int = 0  # steps
-    takes: dict[str, Array] = field(default_factory=dict)  # [n, axes + 1]: a place, and whether it could
-    puts: dict[str, Array] = field(default_factory=dict)
+    # For each of taking and putting, [n, axes + 1]: a place, and whether it could.
+    tries: dict[str, dict[Act, Array]] = field(default_factory=dict)
     admired: dict[str, Array] = field(default_factory=dict)  # [n, axes]: peers' goals that it has yet to try
     adopted: int = 0
     matched: int = 0  # adopted goals that it reached too
@@ -36,6 +38,7 @@ class Member:
     mind: Mind
     scope: Scope
     notes: Notes
+    _conditions: dict[tuple[str, str], Condition] = field(default_factory=dict)
 
     @cached_property
     def objects(self) -> dict[str, list[int]]:
@@ -44,6 +47,12 @@ class Member:
         keys = {leaf.name: leaf.group for leaf in self.mind.layout.leaves[:-1] if leaf.keys}
         groups |= {name: key for name, key in keys.items() if key not in groups.values()}
         return {name: list(columns) for name, columns in groups.items() if 0 < len(columns) <= WIDEST}
+
+    def part_of(self, stage: Condition, text: str) -> Condition:
+        """A condition made from a stage's clauses, compiled once."""
+        if (key := (text, str(stage.variables))) not in self._conditions:
+            self._conditions[key] = self.scope.condition(text, stage.variables)
+        return self._conditions[key]
 
     def changes(self) -> Array:
         """[steps, columns]: which changed on each of its latest steps of practice."""

@@ -80,8 +80,8 @@ class Survey:
     def keep_tries(self) -> None:
         for name, reaches in self.cargo.items():
             for member in self._members:
-                tries = reaches[member.name].tries
-                member.notes.takes[name], member.notes.puts[name] = tries["take"], tries["put"]
+                if any(map(len, (tries := reaches[member.name].tries).values())):
+                    member.notes.tries[name] = dict(tries)
 
 
 def mission(member: Member, desire: Desire, stage: int, shares: Iterable[Share]) -> Desire:
@@ -90,7 +90,7 @@ def mission(member: Member, desire: Desire, stage: int, shares: Iterable[Share])
     clauses = {place: clause for share in shares for place, clause in share.clauses[member.name].items()}
     if whole not in clauses.values() and len(clauses) < len(_clauses(member, whole)):
         text = " and ".join(f"({clauses[place].expanded})" for place in sorted(clauses))
-        condition = member.scope.condition(text, whole.variables)
+        condition = member.part_of(whole, text)
     if desire.stages == (condition,):
         return desire
     hold = desire.hold if whole is desire.stages[-1] else 1
@@ -105,7 +105,7 @@ def _clauses(member: Member, stage: Condition) -> list[Condition]:
             return [part]
         if part.needs_all:
             return [clause for inner in part.parts for clause in apart(inner)]
-        return [member.scope.condition(_text(part), stage.variables)]
+        return [member.part_of(stage, _text(part))]
 
     return apart(member.scope.clauses(stage))
 

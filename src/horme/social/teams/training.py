@@ -53,7 +53,7 @@ class Training:
                 continue
             names, ledger.turns = list(roster.members), ledger.turns + 1
             names = names[ledger.turns % len(names) :] + names[: ledger.turns % len(names)]
-            if desire:
+            if desire and Survey(roster).cargo:
                 yield from self._supply(desire, names[0])
             for name in names:
                 if world.present:
@@ -85,7 +85,11 @@ class Training:
         """Let a relay run until it comes to a member, who may have no other way to get an object to try."""
 
         def is_over(crew: Crew) -> bool:
-            return bool(crew.at_a_loss) or name in crew.carriers or all(c.leg.is_last for c in crew.carriers.values())
+            return (
+                bool(crew.at_a_loss)
+                or name in crew.carriers
+                or all(c.leg.is_last for c in crew.carriers.values())
+            )
 
         yield from self._serve(desire, is_over)
 

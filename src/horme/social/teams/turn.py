@@ -34,7 +34,9 @@ def syllabus(member: Member, survey: Survey) -> Scope:
             stages = [survey.split(goal, stage) for stage in range(len(desire.stages))]
             if not all(len(shares) == 1 and shares[0].is_personal for shares in stages):
                 parts = ((stage, share) for stage, shares in enumerate(stages) for share in shares)
-                own = [mission(member, desire, stage, [s]) for stage, s in parts if _has_a_say(member, s, survey)]
+                own = [
+                    mission(member, desire, stage, [s]) for stage, s in parts if _has_a_say(member, s, survey)
+                ]
         scope.desires |= {each.name: each for each in own}
     return scope
 
