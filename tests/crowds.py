@@ -40,7 +40,7 @@ class Crowd(ParallelEnv):
 
 
 class Couriers(Crowd):
-    """Each courier walks its own stretch of a street. The parcel starts at one end, the door is at the other."""
+    """Each courier walks its own stretch of a street. The parcel and the door are at its two ends."""
 
     def __init__(self, beats=((0, 3), (3, 6), (6, 9))):
         self.beats = dict(zip(("ada", "bo", "cy"), beats, strict=False))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from horme.arrays import Array, thin
 from horme.motivation.mind import Stream
 from horme.purpose import Condition, Desire
 from horme.purpose.clauses import Junction
@@ -20,6 +21,7 @@ class Share:
     """Some of the clauses of one stage."""
 
     clauses: dict[str, dict[int, Condition]]  # for each member, by their places in the stage
+    asks: dict[str, dict[int, Condition]]  # the same, without the alternatives that are up to its peers
     is_personal: bool  # it reads differently to each member, so each must meet it
     cargo: tuple[str, ...]  # the objects in it that can be handed over
 
@@ -70,11 +72,15 @@ class Survey:
             groups.setdefault(next(about, place) if is_shared else None, []).append(place)
         shares = []
         for key, places in groups.items():
-            share = Share(
-                {name: {p: own[p] for p in places} for name, own in clauses.items()}, key is None, ()
-            )
-            read = set(share.columns(first.name) if key is not None else ())
-            shares.append(replace(share, cargo=tuple(n for n in self.cargo if read & set(first.objects[n]))))
+            asks = own = {name: {place: each[place] for place in places} for name, each in clauses.items()}
+            read = {column for clause in own[first.name].values() for column in clause.columns}
+            cargo = tuple(name for name in self.cargo if key is not None and read & {*first.objects[name]})
+            if key is not None and not cargo:
+                asks = {
+                    m.name: {place: _own_way(m, clause, variables) for place, clause in own[m.name].items()}
+                    for m in self._members
+                }
+            shares.append(Share(own, asks, key is None, cargo))
         return shares
 
     def keep_tries(self) -> None:
@@ -87,10 +93,9 @@ class Survey:
 def mission(member: Member, desire: Desire, stage: int, shares: Iterable[Share]) -> Desire:
     """The member's mission to meet some shares of a stage together."""
     whole = condition = desire.stages[stage]
-    clauses = {place: clause for share in shares for place, clause in share.clauses[member.name].items()}
-    if whole not in clauses.values() and len(clauses) < len(_clauses(member, whole)):
-        text = " and ".join(f"({clauses[place].expanded})" for place in sorted(clauses))
-        condition = member.part_of(whole, text)
+    clauses = {place: clause for share in shares for place, clause in share.asks[member.name].items()}
+    if (asked := [clauses[place] for place in sorted(clauses)]) not in ([whole], _clauses(member, whole)):
+        condition = member.part_of(whole, _text(Junction(True, tuple(asked))))
     if desire.stages == (condition,):
         return desire
     hold = desire.hold if whole is desire.stages[-1] else 1
@@ -108,6 +113,20 @@ def _clauses(member: Member, stage: Condition) -> list[Condition]:
         return [member.part_of(stage, _text(part))]
 
     return apart(member.scope.clauses(stage))
+
+
+def _own_way(member: Member, clause: Condition, variables: dict[str, Array]) -> Condition:
+    """Of a clause such as "I am there, or you are", the alternatives that the member's practice has stirred."""
+    either, experience = member.scope.clauses(clause), member.mind.experience
+    if not isinstance(either, Junction) or either.needs_all or not len(steps := thin(experience.steps(), 500)):
+        return clause
+    stirs = []
+    for part in either.parts:
+        margin = member.part_of(clause, _text(part)).margin
+        before, after = (margin(experience.rows[steps + lag], None, variables) for lag in (0, 1))
+        stirs.append(np.abs(after - before).mean() / (np.append(before, after).std() + 1e-6))
+    parts = tuple(part for part, stir in zip(either.parts, stirs, strict=True) if stir >= max(stirs) / 4)
+    return member.part_of(clause, _text(Junction(False, parts)))
 
 
 def _text(part: Junction | Condition) -> str:
