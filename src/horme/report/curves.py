@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from horme.motivation.competence import WINDOW, interval
+from horme.motivation.competence import WINDOW, Record, interval
 from horme.motivation.curriculum import describe
 from horme.motivation.reasons import practised
 from horme.motivation.repertoire import Repertoire
@@ -14,19 +14,20 @@ MOST_TOPICS = 24  # in one chart, the grey ones included
 
 
 def competence(repertoire: Repertoire) -> list[Chart]:
-    mind, charts = repertoire.mind, []
+    mind = repertoire.mind
     tested = [desire for desire in practised(repertoire) if len(mind.record(desire).tests) > 1]
-    for desire in tested[:MOST_CURVES]:
-        record = mind.record(desire)
-        steps, met, _ = np.array(record.tests).T
-        passed, trials = (np.convolve(x, np.ones(WINDOW // 2, int))[: len(met)] for x in (met, met * 0 + 1))
-        low, high = np.array(list(map(interval, passed.tolist(), trials.tolist()))).T
-        is_whole, note = record.count == len(met), count(record.count, "self-test")
-        chart = Chart(desire.name, linear("step", 0 if is_whole else steps[0], mind.steps), percent("met"))
-        chart.note = note if is_whole else f"the last {len(met):,} of {note}"
-        chart.line("", 0, steps, passed / trials, (low, high))
-        charts.append(chart)
-    return charts
+    return [curve(desire.name, mind.record(desire), mind.steps) for desire in tested[:MOST_CURVES]]
+
+
+def curve(name: str, record: Record, now: int) -> Chart:
+    steps, met, _ = np.array(record.tests).T
+    passed, trials = (np.convolve(x, np.ones(WINDOW // 2, int))[: len(met)] for x in (met, met * 0 + 1))
+    low, high = np.array(list(map(interval, passed.tolist(), trials.tolist()))).T
+    is_whole, note = record.count == len(met), count(record.count, "self-test")
+    chart = Chart(name, linear("step", 0 if is_whole else steps[0], now), percent("met"))
+    chart.note = note if is_whole else f"the last {len(met):,} of {note}"
+    chart.line("", 0, steps, passed / trials, (low, high))
+    return chart
 
 
 def interest(repertoire: Repertoire) -> list[Chart]:

@@ -12,7 +12,7 @@ from horme.errors import HormeError
 from horme.world.actions import Actions
 from horme.world.extras import missing_extra
 from horme.world.layout import Layout
-from horme.world.making import make_env, wrap
+from horme.world.making import TEAM_HINT, make_env, wrap
 from horme.world.offscreen import (
     IF_OFFERED,
     OFFSCREEN_HINT,
@@ -159,6 +159,8 @@ def _close(env: Any) -> None:
 
 
 def _check_interface(env: Any) -> None:
+    if hasattr(env, "possible_agents") and callable(getattr(env, "action_space", None)):
+        raise HormeError(f"The world has several agents, and a robot is one. {TEAM_HINT}")
     if isinstance(env, gymnasium.vector.VectorEnv):
         raise HormeError(
             "The world is a vector environment, and horme drives one world at a time. "

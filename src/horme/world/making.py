@@ -24,6 +24,8 @@ from horme.world.spec import WorldSpec
 # Printed on import, this notice is about the rewards of some worlds, and horme reads no reward.
 notifications.pop("gymnasium_robotics", None)
 
+TEAM_HINT = "For a PettingZoo world, use `horme.social.teams.Team` from Python: see docs/teams.md."
+
 _PREFIX = "_horme_world_"  # keeps a file such as random.py from replacing a real module
 
 
@@ -87,10 +89,11 @@ def make_part(
 
 
 def _check_registered(module: str, name: str) -> None:
-    if module:
-        _import_module(module)
+    is_factory = module and callable(getattr(_import_module(module), name, None))
     ids = gymnasium.registry
     if name not in ids and not any(known.rpartition("-v")[0] == name for known in ids):
+        if is_factory:
+            raise HormeError(f"'{name}' is a class or a function, and no Gymnasium id. {TEAM_HINT}")
         hint = (
             " A world from another package is written `module:Env-v0`, as in "
             "`gymnasium_robotics:FetchPush-v4`, and your own as `file.py:Class`."
