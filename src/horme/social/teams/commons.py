@@ -21,6 +21,7 @@ class Commons:
         spaces: each member's layout and actions. A member's name is its agent's id, as text.
         rows: what each member saw after the latest step or reset, those that have just left included.
         present: the members that are to act next. The episode is over when there are none.
+        gone: those that have left this episode.
     """
 
     def __init__(self, spec: WorldSpec, env: Any) -> None:
@@ -33,6 +34,7 @@ class Commons:
         self._is_moving, self._steps = False, 0
         self.rows: dict[str, Array] = {}
         self.present: list[str] = []
+        self.gone: set[str] = set()
         with ExitStack() as failing:
             failing.callback(self.close)
             self._env = env = wrap(self._env, spec)
@@ -43,7 +45,7 @@ class Commons:
             failing.pop_all()
 
     def reset(self, seed: int) -> None:
-        self._is_moving, self._steps = True, 0
+        self._is_moving, self._steps, self.gone = True, 0, set()
         observations, _ = _answer("reset", self._env.reset(seed=seed), "observations", "infos")
         self.present = list(map(str, self._env.agents))
         self._see(observations, {}, self.present)
@@ -61,6 +63,7 @@ class Commons:
             agent for agent in self._env.agents if not (terminations.get(agent) or truncations.get(agent))
         )
         self.present = [] if self._steps == self.time_limit else list(map(str, live))
+        self.gone |= {*acted} - {*self.present}
         self._see(observations, terminations, [*acted, *self.present])
 
     def stop(self) -> None:
@@ -92,7 +95,8 @@ def _make(spec: WorldSpec) -> Any:
         with spec.blaming("env"):
             raise HormeError(
                 "A team's world is named as `module:factory` or `file.py:Class`, such as "
-                "`env: horme.envs.two_arms:TwoArms`, or passed as env=."
+                "`env: horme.envs.two_arms:TwoArms`, or passed as env=. For a Gymnasium id, use "
+                "horme.Robot."
             )
     return make_part(spec, "env", "world", spec.env, spec.args, {})
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -91,6 +91,8 @@ class Crew:
         return [*map(self.venture.is_true, self.shares)], self._present, self.carriers
 
     def _mission(self, name: str, shares: list[Share]) -> Desire:
+        if not self._setting.together:
+            shares = [replace(share, asks=share.clauses) for share in shares]
         return mission(self._seats[name].member, self.venture.goal[name], self.stage, shares)
 
     def _pursue(self, name: str, shares: list[Share]) -> Pursuit:

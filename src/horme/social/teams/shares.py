@@ -118,7 +118,11 @@ def _clauses(member: Member, stage: Condition) -> list[Condition]:
 def _own_way(member: Member, clause: Condition, variables: dict[str, Array]) -> Condition:
     """Of a clause such as "I am there, or you are", the alternatives that the member's practice has stirred."""
     either, experience = member.scope.clauses(clause), member.mind.experience
-    if not isinstance(either, Junction) or either.needs_all or not len(steps := thin(experience.steps(), 500)):
+    if (
+        not isinstance(either, Junction)
+        or either.needs_all
+        or not len(steps := thin(experience.steps(), 500))
+    ):
         return clause
     stirs = []
     for part in either.parts:

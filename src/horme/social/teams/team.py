@@ -193,6 +193,30 @@ class Team:
         }
         keeping.keep(path, KIND, tree, self.purpose.text)
 
+    @classmethod
+    def load(
+        cls, path: PathLike, *, env: Any = None, purpose: PurposeLike | None = None, mode: Mode | None = None
+    ) -> Self:
+        """The team in a folder. Its world is opened only when it is asked to act in it.
+
+        `purpose` and `mode` replace the saved ones; the skills stay.
+        """
+        tree, text = keeping.fetch(path, KIND)
+        if purpose is None:
+            wanted = parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=tree["purpose_folder"])
+        else:
+            wanted = read_purpose(purpose)
+        team = cls.__new__(cls)
+        team._set_up(wanted, env, tree["mode"] if mode is None else mode, tree["adopt"])
+        # Self-tests in one mode say nothing of the other.
+        records = tree["ledger"]["records"] if team.mode == tree["mode"] else {}
+        ledger = Ledger(
+            **tree["ledger"] | {"records": {key: Record(**each) for key, each in records.items()}}
+        )
+        members = {m["name"]: (Mind.from_tree(m["mind"]), Notes(**m["notes"])) for m in tree["members"]}
+        team.roster = _enrol(wanted, members, ledger)
+        return team
+
     @property
     def world(self) -> Commons:
         """The world, opened on first use. One that is not the remembered world is refused."""
@@ -249,28 +273,6 @@ class Team:
                 break
             world.step(policy.act())
         return venture.outcome()
-
-
-def load(
-    path: PathLike, *, env: Any = None, purpose: PurposeLike | None = None, mode: Mode | None = None
-) -> Team:
-    """The team in a folder. Its world is opened only when it is asked to act in it.
-
-    `purpose` and `mode` replace the saved ones; the skills stay.
-    """
-    tree, text = keeping.fetch(path, KIND)
-    if purpose is None:
-        wanted = parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=tree["purpose_folder"])
-    else:
-        wanted = read_purpose(purpose)
-    team = Team.__new__(Team)
-    team._set_up(wanted, env, tree["mode"] if mode is None else mode, tree["adopt"])
-    records = {key: Record(**record) for key, record in tree["ledger"]["records"].items()}
-    # Self-tests in one mode say nothing of the other.
-    ledger = Ledger(**tree["ledger"] | {"records": records if team.mode == tree["mode"] else {}})
-    members = {m["name"]: (Mind.from_tree(m["mind"]), Notes(**m["notes"])) for m in tree["members"]}
-    team.roster = _enrol(wanted, members, ledger)
-    return team
 
 
 def _enrol(purpose: Purpose, members: Mapping[str, tuple[Mind, Notes]], ledger: Ledger) -> Roster:

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 
-import numpy as np
-
-from horme.arrays import draw
+from horme.arrays import Array, draw
 from horme.motivation import aims
 from horme.motivation.episode import Episode, MakeAgent
 from horme.motivation.exercise import KEPT
@@ -56,7 +54,7 @@ class Training:
             if desire and Survey(roster).cargo:
                 yield from self._supply(desire, names[0])
             for name in names:
-                if world.present:
+                if world.present and name not in world.gone:
                     yield from self._turn(name, is_fresh=ledger.steps == began)
 
     def _to_serve(self) -> Desire | None:
@@ -176,7 +174,7 @@ class Training:
             yield
         self._roster.remember(world.rows)
 
-    def _step(self, codes: dict[str, np.ndarray]) -> None:
+    def _step(self, codes: dict[str, Array]) -> None:
         self._world.step(codes)
         self._ledger.steps += 1
         if self._ledger.steps % GLIMPSE == 0:

@@ -53,7 +53,7 @@ def admire(member: Member, survey: Survey, before: Array, after: Array) -> None:
     """Keep in mind each place to which a peer has brought an object."""
     for name, reaches in survey.cargo.items():
         reach, goals = reaches[member.name], member.notes.admired
-        if reach.mission and (np.abs(after - before)[reach.columns] > reach.near).any():
+        if reach.mission and np.inf > norm((after - before)[reach.columns] / reach.near) > 1:
             goals[name] = np.vstack([*goals.get(name, ()), after[reach.columns]])[-ADMIRED:]
 
 

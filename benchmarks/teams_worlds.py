@@ -1,4 +1,4 @@
-"""Small PettingZoo worlds for the tests of teams."""
+"""Small PettingZoo worlds for teams to be tried in."""
 
 import numpy as np
 from gymnasium import spaces
