@@ -7,6 +7,7 @@ from typing import Any
 from horme.arrays import Array
 from horme.errors import HormeError
 from horme.world.actions import Actions
+from horme.world.gym import is_factory
 from horme.world.layout import Layout
 from horme.world.making import make_part, wrap
 from horme.world.spec import WorldSpec
@@ -28,9 +29,8 @@ class Commons:
         if spec.vision:
             with spec.blaming("vision"):
                 raise HormeError("A team cannot use `vision`. Give its members positions instead.")
-        is_factory = callable(env) and (isinstance(env, type) or not hasattr(env, "step"))
-        self._ours, self.time_limit = env is None or is_factory, spec.episode_steps
-        self._env = env() if is_factory else _make(spec) if env is None else env
+        self._ours, self.time_limit = env is None or is_factory(env), spec.episode_steps
+        self._env = _make(spec) if env is None else env() if self._ours else env
         self._is_moving, self._steps = False, 0
         self.rows: dict[str, Array] = {}
         self.present: list[str] = []

@@ -116,7 +116,7 @@ def _clauses(member: Member, stage: Condition) -> list[Condition]:
 
 
 def _own_way(member: Member, clause: Condition, variables: dict[str, Array]) -> Condition:
-    """Of a clause such as "I am there, or you are", the alternatives that the member's practice has stirred."""
+    """Of a clause such as "I am there, or you are", the alternatives that the member has a hand in."""
     either, experience = member.scope.clauses(clause), member.mind.experience
     if (
         not isinstance(either, Junction)
