@@ -30,7 +30,7 @@ def reach_of(low, high):
 
 
 def best(reaches, here, goal):
-    return Router(reaches, None).best(np.array([here], float), np.array([[goal]], float), np.empty((0, 1)))
+    return Router(reaches, None).best(np.array([here], float), np.array([[goal]], float))
 
 
 @settings(max_examples=25, deadline=None, database=None, derandomize=True)

@@ -44,11 +44,12 @@ def _desires(team: Team) -> Section | None:
 
 
 def _members(team: Team) -> Section:
-    rows = [
-        [member.name, *(f"{n:,}" for n in (member.mind.steps, member.notes.adopted, member.notes.matched))]
-        for member in team.roster.members.values()
-    ]
-    header = ["Member", "Steps of its own practice", "Peers' goals adopted", "Of those, reached"]
+    rows = []
+    for member in team.roster.members.values():
+        broken = sum(times for times, _ in member.mind.diary.violations.values())
+        counts = member.mind.steps, member.notes.adopted, member.notes.matched, broken
+        rows.append([member.name, *(f"{number:,}" for number in counts)])
+    header = ["Member", "Steps of its own", "Peers' goals adopted", "Of those, reached", "Avoidances broken"]
     return Section("Members", tables=[Table(header, rows)])
 
 

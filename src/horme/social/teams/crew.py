@@ -24,7 +24,7 @@ NARROWING = (8, 4, 2, 1, 0.5, 0.25, 0.1, 0.05)  # the spreads of successive samp
 
 @dataclass(frozen=True)
 class Setting:
-    """What all the crews of an episode share."""
+    """What all the crews of an episode have in common."""
 
     survey: Survey
     seats: Mapping[str, Seat]
@@ -34,6 +34,8 @@ class Setting:
 
 
 class Crew:
+    """A share has an owner, who pursues it as a duty; or else its object is carried, a leg at a time."""
+
     def __init__(self, setting: Setting, venture: Venture) -> None:
         self.venture, self.stage, self.shares = venture, venture.stage, venture.stages[venture.stage]
         self.is_disbanded = False
@@ -81,10 +83,8 @@ class Crew:
         for name in present:
             shares = [s for s in self.shares if s not in common or self.owners.get(s) == name]
             if shares != self._duties.get(name):
-                self._duties[name], self._seats[name].duty = (
-                    shares,
-                    self._pursue(name, shares) if shares else None,
-                )
+                self._duties[name] = shares
+                self._seats[name].duty = self._pursue(name, shares) if shares else None
         self._waited, self._seen = 0, self._state()
 
     def _state(self) -> object:
@@ -122,29 +122,25 @@ class Crew:
 
     def _send(self, share: Share) -> None:
         """Begin the next leg for a share, unless it must wait for a member, an object or room."""
-        running = self.carriers.values()
-        if any(carry.cargo in share.cargo and not carry.is_keeping for carry in running):
+        running = [carry for carry in self.carriers.values() if not carry.is_keeping]
+        # A share of fewer objects goes first, so that a support is placed before what is to rest on it.
+        before = (s for s in self.shares if s.cargo and {*s.cargo} < {*share.cargo})
+        if any(carry.cargo in share.cargo for carry in running) or not all(map(self.venture.is_true, before)):
             return
         # What is well as it is must stay so.
-        shares = [
-            s for s in self.shares if s is share or (self.venture.is_true(s) and {*s.cargo} & {*share.cargo})
-        ]
+        shares = [share, *(s for s in self.shares if self.venture.is_true(s) and {*s.cargo} & {*share.cargo})]
         legs = {cargo: leg for cargo in share.cargo if (leg := self._route(shares, cargo))}
         cargo = max(legs, key=lambda cargo: legs[cargo].chance, default=None)
         if cargo is None or legs[cargo].chance < (0 if self._setting.learning else HOPELESS):
-            self.obstacles[share] = (
-                f"no member, and no relay of members, is known to bring about {share.name}"
-            )
+            self.obstacles[share] = self._excuse(share)
             return
         leg = legs[cargo]
         seat, reach = self._seats[leg.member], self._setting.survey.cargo[cargo][leg.member]
         ends = np.array([seat.row[reach.columns], leg.place])
-        for other in (
-            carry for carry in running if not carry.is_keeping and len(carry.origin) == len(ends.T)
-        ):
-            if reach.distances(ends, np.array([other.origin, other.leg.place])).min() < ELBOW_ROOM**2:
-                return
-        if seat.carry:
+        busy = [
+            end for carry in running for end in (carry.origin, carry.leg.place) if end.shape == ends[0].shape
+        ]
+        if seat.carry or (busy and reach.distances(ends, np.array(busy)).min() < ELBOW_ROOM**2):
             return
         if leg.is_last or not reach.mission:
             pursuit = self._pursue(leg.member, shares)
@@ -164,6 +160,12 @@ class Crew:
             seat.carry = carry
             self.carries.append((share, leg.member, carry))
 
+    def _excuse(self, share: Share) -> str:
+        """Why nobody takes a share on, with the reasons of the members that have a skill for it."""
+        pursuits = {name: self._pursue(name, [share]) for name in self._present}
+        whys = [f" ({name}: {why})" for name, own in pursuits.items() if own.plan and (why := own.obstacle())]
+        return f"no member, and no relay of members, is known to bring about {share.name}{''.join(whys)}"
+
     def _was_dropped(self, share: Share) -> bool:
         """Whether the share was met before and came undone, as when a thing is wanted in the air."""
         return any(own is share and carry.leg.is_last and carry.success for own, _, carry in self.carries)
@@ -175,27 +177,23 @@ class Crew:
         here = viewer.row[viewer.member.objects[cargo]]
         if not len(goals := self._destinations(shares, cargo, router)):
             return None
-        others = (viewer.row[viewer.member.objects[name]] for name in setting.survey.cargo if name != cargo)
-        leg = router.best(
-            here, goals, np.reshape([p for p in others if len(p) == len(here)], (-1, len(here)))
-        )
-        if all(reach.anchor is None for reach in reaches.values()) and (bids := self._bids(shares[0])):
+        if any(reach.anchor is not None for reach in reaches.values()):
+            others = (
+                viewer.row[viewer.member.objects[name]] for name in setting.survey.cargo if name != cargo
+            )
+            return router.best(here, goals, [place for place in others if place.shape == here.shape])
+        if bids := self._bids(shares[0]):
             name = max(bids, key=lambda name: bids[name].chance)
             return Leg(name, goals[reaches[name].chance("put", goals).argmax()], True, bids[name].chance)
-        return leg
+        return router.best(here, goals)
 
     def _destinations(self, shares: list[Share], cargo: str, router: Router) -> Array:
         """Places for an object at which the shares would be true, with all else as it is."""
         viewer, variables = self._seats[self._present[0]], self.venture.variables
         condition, row = self._mission(viewer.member.name, shares).stages[0], viewer.row
-        reach, columns = (
-            max(router.reaches.values(), key=lambda r: r.moves.sum()),
-            viewer.member.objects[cargo],
-        )
-        hints = [
-            *(row[other] for other in viewer.member.objects.values()),
-            *map(np.ravel, variables.values()),
-        ]
+        reach = max(router.reaches.values(), key=lambda reach: reach.moves.sum())
+        columns, features = viewer.member.objects[cargo], viewer.member.objects.values()
+        hints = [*(row[feature] for feature in features), *map(np.ravel, variables.values())]
         places = np.vstack([router.places(), *(hint for hint in hints if len(hint) == len(columns))])
         for spread in NARROWING:
             rows = np.tile(row, (len(places), 1))

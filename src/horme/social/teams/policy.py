@@ -31,10 +31,10 @@ class TeamPolicy:
         together: bool,
         learning: bool = False,
     ) -> None:
-        self._roster, self._seats = roster, dict[str, Seat]()
+        self._roster, self.seats = roster, dict[str, Seat]()
         self.survey, first = Survey(roster), roster.first
-        self._setting = Setting(self.survey, self._seats, rng, together, learning)
-        remembered = np.vstack([first.mind.experience.rows, first.notes.moments])
+        self._setting = Setting(self.survey, self.seats, rng, together, learning)
+        remembered = first.remembered
         self.ventures = [Venture(self.survey, g, g[first.name].draw(rng, remembered, given)) for g in goals]
         self._trackers: dict[tuple[Venture, str], Tracker] = {}
         self._set_aside: dict[Venture, int] = {}  # until which step
@@ -95,17 +95,18 @@ class TeamPolicy:
                 return f"{'place' if carry.leg.is_last else 'hand over'} {carry.cargo}"
             return f"see to {seat.duty.name}" if seat.duty else "wait"
 
-        return {name: role(self._seats[name]) for name in self._present}
+        return {name: role(self.seats[name]) for name in self._present}
 
     def observe(self, rows: Mapping[str, Array], present: list[str]) -> Crew:
         """Take in the rows, and give out the work among those `present`. Returns the crew that does it."""
         self._present, self._step = present, self._step + 1
         for name, row in rows.items():
-            if name not in self._seats:
-                self._seats[name] = Seat(self._roster.members[name], self._setting.rng)
-            self._seats[name].observe(row)
+            if name not in self.seats:
+                member, setting = self._roster.members[name], self._setting
+                self.seats[name] = Seat(member, setting.rng, in_practice=setting.learning)
+            self.seats[name].observe(row)
         for venture in self.ventures:
-            venture.observe(self._seats, list(rows))
+            venture.observe(self.seats, list(rows))
         venture, crew = self._most_pressing(list(rows)), self.crew
         if not crew or (crew.venture, crew.stage) != (venture, venture.stage):
             if crew:
@@ -116,14 +117,17 @@ class TeamPolicy:
         return crew
 
     def act(self) -> dict[str, Array]:
-        return {name: self._seats[name].act() for name in self._present}
+        return {name: self.seats[name].act() for name in self._present}
 
     @property
     def _venture(self) -> Venture:
         return self.crew.venture if self.crew else self.ventures[0]
 
     def _most_pressing(self, seeing: list[str]) -> Venture:
-        """Needs, then missions, by priority. A desire presses if it is unmet and awake for any member."""
+        """Needs, then missions; the least often met first, and then by priority.
+
+        A desire presses if it is unmet, and awake for any member.
+        """
         if len(self.ventures) == 1:
             return self.ventures[0]
         if self.reason:
@@ -132,7 +136,7 @@ class TeamPolicy:
         for venture in self.ventures:
             priorities = []
             for name in seeing:
-                desire, now = venture.goal[name], self._seats[name].situation
+                desire, now = venture.goal[name], self.seats[name].situation
                 tracker = self._trackers.setdefault((venture, name), Tracker(desire, venture.variables))
                 tracker.observe(now.row, now.previous)
                 priority = tame(desire.priority.value(now.row[None], now.previous[None], venture.variables))[
@@ -142,10 +146,6 @@ class TeamPolicy:
             is_sated = venture.is_met or (venture.desire.hold is None and venture.held)
             if max(priorities, default=0) > 0 and not is_sated:
                 is_free = self._set_aside.get(venture, 0) <= self._step
-                ranks[venture] = (
-                    is_free,
-                    venture.desire.role == "need",
-                    max(priorities),
-                    venture is self._venture,
-                )
+                urgency = venture.desire.role == "need", -venture.times_met, max(priorities)
+                ranks[venture] = is_free, *urgency, venture is self._venture
         return max(ranks, key=ranks.__getitem__, default=self._venture)

@@ -1,6 +1,6 @@
 """Where a member can take an object from, and where it can put it; and the best relay that this allows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -51,9 +51,8 @@ class Reach:
         if mind.workspace and things and len(own := repertoire.things[things[0]]) == size:
             self.anchor, order = things[0], np.argsort(own)
             self.level = mind.workspace.up[order] == 0
-            covered = np.where(
-                self.level, mind.experience.rows[:, mind.workspace.hand[order]], np.median(places, 0)
-            )
+            hand = mind.experience.rows[:, mind.workspace.hand[order]]
+            covered = np.where(self.level, hand, np.median(places, 0))  # at the height at which it rests
             ground = dict.fromkeys(ground, covered)
         self.ground = {act: self._cells(points) for act, points in ground.items()}
 
@@ -78,6 +77,7 @@ class Reach:
 
     def _cells(self, points: Array) -> Array:
         """One point for each cell that has any, so that lingering somewhere counts for nothing."""
+        points = thin(points, 20 * CELLS)
         _, first = np.unique(np.round(points / self.near * 1.5), axis=0, return_index=True)
         return thin(points[first], CELLS)
 
@@ -100,18 +100,18 @@ class Router:
         """Where the object might be handed over."""
         return np.vstack([reach.ground["put"] for reach in self.reaches.values()])
 
-    def best(self, here: Array, goals: Array, occupied: Array) -> Leg:
+    def best(self, here: Array, goals: Array, occupied: Sequence[Array] = ()) -> Leg:
         """The way with the highest chance to any of `goals`, by way of no place near an `occupied` one."""
         names, reaches, places = list(self.reaches), list(self.reaches.values()), self.places()
         places = np.vstack([here, thin(places, CELLS)])
         scale = max(reaches, key=lambda reach: len(reach.ground["put"]))
         hope = HOPE * bool(self.rng)
-        hopes = hope / (1 + scale.distances(places, goals).min(1) / 9)
+        hopes = hope / (1 + scale.distances(places, goals).min(1) / 3**2)  # higher near the goal
         take = np.array([reach.chance("take", places, hopes) for reach in reaches])
         put = np.array([reach.chance("put", places) for reach in reaches])
         finish = np.array([reach.chance("put", goals, hope) for reach in reaches])
         is_free = scale.distances(places, here[None], scale.level)[:, 0] > 1
-        is_free &= (scale.distances(places, occupied, scale.level) > 4).all(1)
+        is_free &= (scale.distances(places, np.reshape(occupied, (-1, len(here))), scale.level) > 2**2).all(1)
         put *= is_free * (self.rng.uniform(0.8, 1, len(places)) if self.rng else 1)
         links = RELAY * put[:, None] * take * (1 - np.eye(len(names)))[..., None]  # [giver, taker, places]
         # The chance of finishing once each member has the object.
@@ -120,7 +120,6 @@ class Router:
             onward = np.maximum(direct, (links.max(2) * onward).max(1))
         first = int((take[:, 0] * onward).argmax())
         is_last = bool(direct[first] >= onward[first])
-        place = (
-            goals[finish[first].argmax()] if is_last else places[(links[first].T * onward).max(1).argmax()]
-        )
+        relay = places[(links[first].T * onward).max(1).argmax()]
+        place = goals[finish[first].argmax()] if is_last else relay
         return Leg(names[first], place, is_last, float(take[first, 0] * onward[first]))

@@ -11,6 +11,7 @@ from horme.arrays import Array
 from horme.motivation.competence import Record
 from horme.motivation.mind import Mind, Stream
 from horme.purpose import Condition, Desire, Scope
+from horme.world.faults import Mender
 
 MOMENTS = 512  # that the members remember seeing together
 WIDEST = 3  # columns of an object
@@ -53,6 +54,16 @@ class Member:
         if (key := (text, str(stage.variables))) not in self._conditions:
             self._conditions[key] = self.scope.condition(text, stage.variables)
         return self._conditions[key]
+
+    @cached_property
+    def mender(self) -> Mender:
+        """One for all of practice, so that a faulty sensor is reported once."""
+        return Mender(self.mind.layout)
+
+    @property
+    def remembered(self) -> Array:
+        """Rows for variables to be drawn from."""
+        return self.mind.experience.rows if len(self.mind.experience) else self.notes.moments
 
     def changes(self) -> Array:
         """[steps, columns]: which changed on each of its latest steps of practice."""

@@ -24,12 +24,12 @@ SETTLING = 6
 class Seat:
     """It carries an object if it has been asked to; or else pursues its duty; or else keeps still."""
 
-    def __init__(self, member: Member, rng: np.random.Generator) -> None:
+    def __init__(self, member: Member, rng: np.random.Generator, *, in_practice: bool) -> None:
         self.member, self.situation = member, Situation(member.mind, member.scope, rng, learning=False)
         self.carry: Carry | None = None
         self.duty: Pursuit | None = None
         self.start: Array = np.empty(0)
-        self._mender = Mender(member.mind.layout)
+        self._mender = member.mender if in_practice else Mender(member.mind.layout)
 
     @property
     def row(self) -> Array:

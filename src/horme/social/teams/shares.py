@@ -62,7 +62,7 @@ class Survey:
         if len({len(own) for own in clauses.values()}) > 1:
             clauses = {name: [goal[name].stages[stage]] for name in clauses}
         first, groups = self.roster.first, dict[object, list[int]]()
-        remembered = np.vstack([first.notes.moments, first.mind.experience.rows[:1]])
+        remembered = first.remembered
         variables = goal[first.name].draw(self.roster.rng(Stream.PLAN), remembered) if len(remembered) else {}
         for place, clause in enumerate(clauses[first.name]):
             is_shared = len(first.notes.moments) and is_alike(

@@ -1,5 +1,6 @@
 """The team's practice: self-tests of the whole team, and the members' own practice, in turns or at once."""
 
+import itertools
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 
@@ -18,7 +19,6 @@ from horme.social.teams.roster import Roster
 from horme.social.teams.seat import Seat
 from horme.social.teams.shares import Survey
 from horme.social.teams.turn import Turn, admire, syllabus
-from horme.world.faults import Mender
 
 GLIMPSE = 40  # steps between the moments that the members remember together
 DEEDS = 300
@@ -31,7 +31,6 @@ class Training:
     def __init__(self, roster: Roster, world: Commons, *, together: bool, adopting: bool) -> None:
         self._roster, self._world, self._ledger = roster, world, roster.ledger
         self._together, self._adopting = together, adopting
-        self._menders = {name: Mender(member.mind.layout) for name, member in roster.members.items()}
         self._rng = roster.rng(Stream.PRACTICE)
 
     def run(self, is_done: Callable[[], bool]) -> Iterator[None]:
@@ -83,11 +82,8 @@ class Training:
         """Let a relay run until it comes to a member, who may have no other way to get an object to try."""
 
         def is_over(crew: Crew) -> bool:
-            return (
-                bool(crew.at_a_loss)
-                or name in crew.carriers
-                or all(c.leg.is_last for c in crew.carriers.values())
-            )
+            is_relaying = not all(carry.leg.is_last for carry in crew.carriers.values())
+            return bool(crew.at_a_loss) or name in crew.carriers or not is_relaying
 
         yield from self._serve(desire, is_over)
 
@@ -99,6 +95,9 @@ class Training:
         crews = dict[Crew, None]()
         for _ in range(HORIZON + (desire.hold or 0)):
             crews[crew := policy.observe(world.rows, world.present)] = None
+            for name in world.rows:
+                mind = roster.members[name].mind
+                mind.diary.broke(mind.steps, policy.seats[name].situation.avoidances.entered)
             if not world.present or is_over(crew):
                 break
             self._step(policy.act())
@@ -137,10 +136,8 @@ class Training:
         for _ in self._practise({name: (syllabus(member, survey), agent)}):
             for other in last.keys() & world.rows.keys() - {name}:
                 notes = roster.members[other].notes
-                notes.stirred, notes.watched = (
-                    notes.stirred + (world.rows[other] != last[other]),
-                    notes.watched + 1,
-                )
+                notes.stirred = notes.stirred + (world.rows[other] != last[other])
+                notes.watched += 1
             last = world.rows
             yield
         survey.keep_tries()
@@ -151,10 +148,10 @@ class Training:
         """An episode for each learner, from when it appears. The others keep still."""
         world, members = self._world, self._roster.members
         episodes, seats = dict[str, Episode](), dict[str, Seat]()
-        for step in range(100 * HORIZON):
+        for step in itertools.count():
             for name in world.present:
                 if name in learners and name not in episodes:
-                    episodes[name] = Episode(members[name].mind, *learners[name], self._menders[name])
+                    episodes[name] = Episode(members[name].mind, *learners[name], members[name].mender)
                     members[name].mind.resets += 1
                     episodes[name].begin(world.rows[name])
             acting = {name: episode for name, episode in episodes.items() if episode.move}
@@ -163,7 +160,7 @@ class Training:
                 break
             codes = {name: episode.act() for name, episode in acting.items()}
             for name in (name for name in world.present if name not in acting):
-                seats[name] = seats.get(name) or Seat(members[name], self._rng)
+                seats[name] = seats.get(name) or Seat(members[name], self._rng, in_practice=True)
                 seats[name].observe(world.rows[name])
                 codes[name] = seats[name].act()
             self._step(codes)

@@ -14,7 +14,7 @@ class Venture:
     def __init__(self, survey: Survey, goal: Goal, variables: dict[str, Array]) -> None:
         self.goal, self.variables, self.desire = goal, variables, next(iter(goal.values()))
         self.stages = [survey.split(goal, stage) for stage in range(len(self.desire.stages))]
-        self.stage = self.held = 0
+        self.stage = self.held = self.times_met = 0
         self.margins: dict[Share, float] = {}
         self._steps, self._is_broken, self._has_ended = -1, False, False
         self._met_at: int | None = None
@@ -48,6 +48,7 @@ class Venture:
             self.stage += 1
         self._steps += 1
         self.held = self.held + 1 if min(self.margins.values()) > 0 else 0
+        self.times_met += self.held == self.desire.hold
         self._is_broken |= self._met_at is not None and not self.held
         if self._met_at is None and self.held >= (self.desire.hold or 1):
             self._met_at = self._steps
