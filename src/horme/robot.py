@@ -26,7 +26,7 @@ from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
-from horme.shell import UNPRACTISED, Budget, Loop, afterwards, every, held_signals, whole
+from horme.shell import UNPRACTISED, Budget, Loop, advance, afterwards, every, held_signals, whole
 from horme.teaching.pupil import Pupil, PurposeLike
 from horme.world.faults import Mender
 
@@ -273,11 +273,7 @@ class Robot(Pupil):
             if budget.allows(0):
                 bookmark.resume(self.mind, self.scope, (self.purpose.text, self.domain), living=living)
                 self.mind.working.drives = appetites
-            for taken in itertools.count():
-                if signals or not budget.allows(taken) or next(loop, False) is False:
-                    break
-                for tick in ticks:
-                    tick()
+            advance(loop, budget, signals, ticks)
         return self
 
     def _set_up(self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None) -> None:

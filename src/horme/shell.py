@@ -1,5 +1,6 @@
 """Clocks and signals around a long run: when to stop, when to save, and how to be interrupted safely."""
 
+import itertools
 import logging
 import math
 import signal
@@ -39,6 +40,17 @@ class Budget:
 
     def allows(self, taken: int) -> bool:
         return taken < self.steps and time.monotonic() < self._deadline
+
+
+def advance(
+    loop: Iterator[None], budget: Budget, signals: list[int], ticks: list[Callable[[], None]]
+) -> None:
+    """Run a loop until it ends, its budget is spent or a signal comes, with the `ticks` at each pause."""
+    for taken in itertools.count():
+        if signals or not budget.allows(taken) or next(loop, False) is False:
+            break
+        for tick in ticks:
+            tick()
 
 
 def every(seconds: float, action: Callable[[], object], *, at_once: bool = False) -> Callable[[], None]:

@@ -1,7 +1,7 @@
 """Serving one desire: make a plan for each stage, act on it, and judge the result by the condition."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,44 @@ class Outcome:
     no_plan: str | None  # why the robot had no way to it at the end
     variables: dict[str, Any]
     broke: list[str]  # avoidances
+
+
+class Course(NamedTuple):
+    """How an attempt has gone so far."""
+
+    steps: int
+    held: int  # observations in a row on which the goal has been true
+    met_at: int | None
+    broken: bool  # it has been false since then
+    violations: set[str]
+
+
+def verdict(
+    desire: Desire,
+    variables: dict[str, Array],
+    course: Course,
+    *,
+    terminated: bool,
+    margin: float,
+    no_plan: str | None = None,
+) -> Outcome:
+    if desire.hold is None:
+        met = course.held > 0 and not course.broken and not terminated
+    else:
+        met = course.held > 0 if terminated else course.met_at is not None
+    met_at = (course.steps if course.met_at is None else course.met_at) if met else None
+    return Outcome(
+        met=met,
+        kept=met and course.held > 0,
+        stayed=met and not course.broken,
+        already=met_at == 0 and desire.hold == 1,
+        met_at=met_at,
+        steps=course.steps,
+        margin=margin,
+        no_plan=no_plan,
+        variables={name: value.tolist() for name, value in variables.items()},
+        broke=sorted(course.violations),
+    )
 
 
 class Pursuit:
@@ -135,23 +173,15 @@ class Pursuit:
 
     def outcome(self) -> Outcome:
         """The verdict, if the latest observation is the last."""
-        terminated, steps = bool(self.situation.row[-1]), self.situation.step - self._began
-        if self.desire.hold is None:
-            met = self.held > 0 and not self._broken and not terminated
-        else:
-            met = self.held > 0 if terminated else self._met_at is not None
-        met_at = (steps if self._met_at is None else self._met_at) if met else None
-        return Outcome(
-            met=met,
-            kept=met and self.held > 0,
-            stayed=met and not self._broken,
-            already=met_at == 0 and self.desire.hold == 1,
-            met_at=met_at,
-            steps=steps,
+        return verdict(
+            self.desire,
+            self.variables,
+            Course(
+                self.situation.step - self._began, self.held, self._met_at, self._broken, self._violations
+            ),
+            terminated=bool(self.situation.row[-1]),
             margin=self._tracker.margin,
             no_plan=self.obstacle(),
-            variables={name: value.tolist() for name, value in self.variables.items()},
-            broke=sorted(self._violations),
         )
 
     def record(self, desire: Desire) -> None:
