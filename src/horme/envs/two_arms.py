@@ -30,7 +30,7 @@ class Arm(NamedTuple):
     actions: spaces.Box
 
 
-class TwoArms(ParallelEnv[str, Sensors, NDArray[Any]]):
+class TwoArms(ParallelEnv):  # type: ignore[misc]  # PettingZoo has no types
     """A `gantry` in the west and a `crane` in the east. Objects start at one end, and a tray at the other.
 
     Args:
@@ -63,9 +63,11 @@ class TwoArms(ParallelEnv[str, Sensors, NDArray[Any]]):
         self.max_cycles, self.render_mode = max_cycles, render_mode
         self._arms = {
             "gantry": Arm(slice(0, 5), spaces.Box(-1.0, 1.0, (4,), np.float32)),
-            "crane": Arm(slice(5, 10), spaces.Box(*np.float32([[0, 0, -3, -3, -3], [1, 1, 3, 3, 3]]))),
+            "crane": Arm(
+                slice(5, 10), spaces.Box(*np.array([[0, 0, -3, -3, -3], [1, 1, 3, 3, 3]], np.float32))
+            ),
         }
-        self.possible_agents, self.agents = list(self._arms), []
+        self.possible_agents, self.agents = list(self._arms), list[str]()
         # Each hand collides with the table, the objects and the other hand, but not with itself.
         hands = [
             gripper("gantry ", 'contype="3" conaffinity="4"'),
@@ -101,14 +103,14 @@ class TwoArms(ParallelEnv[str, Sensors, NDArray[Any]]):
         end = ENDS[self._tray] if self._tray else rng.choice([-1, 1])
         data.mocap_pos[0] = [*rng.uniform(*STARTS) * [end, 1], PROPS["tray"].height]
         # Each object has its own lane, so that none starts on another.
-        lanes = np.linspace(*STARTS[:, 1] + [-0.05, 0.05], len(self._loose) + 1)
+        lanes = np.linspace(STARTS[0, 1] - 0.05, STARTS[1, 1] + 0.05, len(self._loose) + 1)
         for (name, prop), lane in zip(self._loose.items(), rng.permutation(len(self._loose)), strict=True):
             x, y = rng.uniform(*STARTS[:, 0]), rng.uniform(lanes[lane] + 0.05, lanes[lane + 1] - 0.05)
             data.joint(name).qpos[:3] = [-end * x, y, prop.height]
         mujoco.mj_step(self.model, data, 2 * SUBSTEPS)
         return self._sense(), {name: {} for name in self._arms}
 
-    def step(self, actions: Mapping[str, NDArray[Any]]) -> tuple[dict[str, Any], ...]:  # type: ignore[override]
+    def step(self, actions: Mapping[str, NDArray[Any]]) -> tuple[dict[str, Any], ...]:
         arms, data = self._arms, self.data
         gantry, crane = (np.clip(actions[name], a.actions.low, a.actions.high) for name, a in arms.items())
         lead = _on_table(data.qpos[:3] + SPEED * gantry[:3])

@@ -150,7 +150,7 @@ class Crew:
         is_held = self._was_dropped(share)
 
         def is_kept() -> bool:
-            return leg.is_last and not self.is_disbanded and (is_held or self.venture.held > 0)
+            return not self.is_disbanded and (is_held or self.venture.held > 0)
 
         carry = Carry(seat, cargo, reach, leg, pursuit, lambda: not self.is_disbanded, is_kept)
         if why := pursuit.obstacle():

@@ -1,11 +1,11 @@
 """A member through one episode in which it does as the team asks, and its mind learns nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, norm
 from horme.motivation import aims
 from horme.motivation.pursuit import Pursuit, idle
 from horme.motivation.situation import Situation
@@ -57,8 +57,8 @@ class Seat:
             return situation.take(self.duty.act())
         return situation.take(idle(situation) if situation.avoidances.binding else self._calm)
 
-    def step_back(self, reach: Reach) -> Iterator[Array]:
-        """Leave an object where it is, and go back to where the episode began, out of the others' way."""
+    def step_back(self, reach: Reach) -> Generator[Array, None, bool]:
+        """Leave an object where it is, and go back to where the episode began. Returns whether it could."""
         situation, member = self.situation, self.member
         if reach.anchor is not None:
             limb = situation.limb
@@ -76,6 +76,8 @@ class Seat:
             while pursuit.status == "running" and situation.step < end:
                 yield pursuit.act()
                 pursuit.observe()
+            return pursuit.held > 0
+        return True
 
     @cached_property
     def _calm(self) -> Array:
@@ -108,10 +110,8 @@ class Carry:
     ) -> None:
         self.cargo, self.reach, self.leg, self.pursuit = cargo, reach, leg, pursuit
         self.origin = seat.row[reach.columns]
-        self.take, self.put = (
-            reach.chance("take", self.origin[None])[0],
-            reach.chance("put", leg.place[None])[0],
-        )
+        self.take = reach.chance("take", self.origin[None])[0]
+        self.put = reach.chance("put", leg.place[None])[0]
         self.success: bool | None = None
         self.is_keeping = False
         self._seat, self._is_wanted, self._is_kept = seat, is_wanted, is_kept
@@ -138,17 +138,21 @@ class Carry:
                 mark, deadline, taken = place, situation.step + patience, True
             if pursuit.obstacle() or (pursuit.held and (np.abs(place - before) < reach.near / 20).all()):
                 break
-        self.success = pursuit.held > 0
-        if self.success or self._is_wanted():
+        self.success, is_fair = pursuit.held > 0, pursuit.held > 0 or self._is_wanted()
+        if is_fair:
             reach.note("take", self.origin, taken or self.success)
-            if taken or self.success:
-                reach.note("put", self.leg.place, self.success)
+        if not self.leg.is_last:  # a place is no good if the object cannot be left there
+            has_left = yield from self._seat.step_back(reach)
+            drift = norm((situation.row[reach.columns] - self.leg.place) / reach.near)
+            self.success = bool(self.success and has_left and drift < 1)
+        if is_fair and (taken or self.success):
+            reach.note("put", self.leg.place, self.success)
         self.is_keeping = True
-        while pursuit.held and self._is_kept():
+        while self.leg.is_last and pursuit.held and self._is_kept():
             yield pursuit.act()
             pursuit.observe()
         self.is_keeping = False
-        if reach.anchor is not None or not self.leg.is_last:
+        if self.leg.is_last and reach.anchor is not None:
             yield from self._seat.step_back(reach)
 
 

@@ -19,7 +19,7 @@ from horme.motivation.pursuit import HORIZON, Outcome
 from horme.motivation.standing import FREE_PLAY, Standing
 from horme.purpose import Purpose, parse_purpose, read_purpose
 from horme.robot import REPORT_EVERY, SAVE_EVERY, PathLike
-from horme.shell import UNPRACTISED, Budget, afterwards, every, held_signals, whole
+from horme.shell import UNPRACTISED, Budget, advance, afterwards, every, held_signals, whole
 from horme.social.teams.commons import Commons
 from horme.social.teams.policy import TeamPolicy
 from horme.social.teams.roster import Ledger, Member, Notes, Roster
@@ -44,6 +44,8 @@ class Team:
         mode: `together` to split the purpose and hand objects over; `independent` for each to serve it all.
         adopt: whether members that work together try for goals that they have seen a peer reach.
     """
+
+    _world: Commons | None
 
     def __init__(
         self,
@@ -106,11 +108,7 @@ class Team:
                 stack.enter_context(afterwards(lambda failed: (self.steps or not failed) and self.save(out)))
                 ticks.append(every(SAVE_EVERY, lambda: self.save(out)))
             stack.enter_context(afterwards(lambda _: world.stop()))  # before the slow save
-            for taken in itertools.count():
-                if signals or not budget.allows(taken) or next(loop, False) is False:
-                    break
-                for tick in ticks:
-                    tick()
+            advance(loop, budget, signals, ticks)
         return self
 
     def pursue(self, goal: str | None = None, /, **variables: Any) -> TeamPolicy:
@@ -142,7 +140,7 @@ class Team:
         `progress` is called after each episode.
         """
         episodes, scores = whole("episodes", episodes, 1), {}
-        with afterwards(lambda _: self._world and self._world.stop()):
+        with afterwards(lambda _: self._world.stop() if self._world else None):
             for desire in aims.wanted(self.roster.first.scope):
                 rng, outcomes = self.roster.rng(Stream.EVALUATION), []
                 for _ in range(episodes):
@@ -249,7 +247,7 @@ class Team:
             raise HormeError(f"mode is {mode!r}. {nearest(str(mode), MODES)}")
         self.purpose, self.mode, self.adopt = purpose, mode, bool(adopt)
         self._env, self._requests = env, itertools.count()
-        self._world: Commons | None = None
+        self._world = None
 
     @property
     def _is_together(self) -> bool:

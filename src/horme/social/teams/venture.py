@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from horme.arrays import Array
-from horme.motivation.pursuit import Outcome
+from horme.motivation.pursuit import Course, Outcome, verdict
 from horme.social.teams.seat import Seat
 from horme.social.teams.shares import Goal, Share, Survey
 
@@ -58,20 +58,6 @@ class Venture:
 
     def outcome(self) -> Outcome:
         """The verdict, if the latest observations are the last. Any member's termination counts as one."""
-        if self.desire.hold is None:
-            met = self.held > 0 and not self._is_broken and not self._has_ended
-        else:
-            met = self.held > 0 if self._has_ended else self._met_at is not None
-        met_at = (self._steps if self._met_at is None else self._met_at) if met else None
-        return Outcome(
-            met=met,
-            kept=met and self.held > 0,
-            stayed=met and not self._is_broken,
-            already=met_at == 0 and self.desire.hold == 1,
-            met_at=met_at,
-            steps=self._steps,
-            margin=min(self.margins.values()),
-            no_plan=None,
-            variables={name: value.tolist() for name, value in self.variables.items()},
-            broke=sorted(self._violations),
-        )
+        course = Course(self._steps, self.held, self._met_at, self._is_broken, self._violations)
+        margin = min(self.margins.values())
+        return verdict(self.desire, self.variables, course, terminated=self._has_ended, margin=margin)
