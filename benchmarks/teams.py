@@ -89,10 +89,10 @@ def shifted(seed):
 
 def adoption(seed):
     figures, env = {}, TwoArms()
-    for name, purpose in (("the purpose", EXAMPLE), ("free play", {})):
+    for name, purpose, steps in (("the purpose", EXAMPLE, 1500), ("free play", {}, 2500)):
         for adopt in (True, False):
-            team = Team(purpose, env=env, seed=seed, adopt=adopt).learn(1500)
-            label = f"1,500 steps of {name}, {'with' if adopt else 'without'}"
+            team = Team(purpose, env=env, seed=seed, adopt=adopt).learn(steps)
+            label = f"{steps:,} steps of {name}, {'with' if adopt else 'without'}"
             figures[label] = success(team, env, is_delivered, DELIVER, episodes=20)
     return figures
 
