@@ -53,6 +53,10 @@ class Crew:
         return {name: carry for name in self._present if (carry := self._seats[name].carry)}
 
     @property
+    def duties(self) -> list[Pursuit]:
+        return [duty for seat in self._seats.values() if (duty := seat.duty)]
+
+    @property
     def obstacle(self) -> str | None:
         """Why the stage cannot be met, once nobody has anything left to try."""
         seats = [self._seats[name] for name in self._present]

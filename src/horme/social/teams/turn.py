@@ -70,7 +70,7 @@ class Turn(Practice):
 
     def _testing(self, test: Pursuit) -> float:
         # To fail with what is out of reach would say nothing of the skill. The team's tests stand in.
-        is_handling = any(part.kind == "thing" for part in test.parts)
+        is_handling = any(part.kind == "thing" and part.number in self._reaching.cargo for part in test.parts)
         return super()._testing(test) if self._is_fresh and not is_handling else 0
 
 
@@ -81,12 +81,12 @@ class Reaching(Bouts):
         super().__init__(situation)
         self._notes = member.notes
         self._reaches = {name: reaches[member.name] for name, reaches in survey.cargo.items()}
-        self._cargo = {reach.anchor for reach in self._reaches.values() if reach.anchor is not None}
+        self.cargo = {reach.anchor for reach in self._reaches.values() if reach.anchor is not None}
         self._beyond: set[int] = set()
 
     @property
     def is_stranded(self) -> bool:
-        return bool(self._cargo) and self._cargo <= self._beyond
+        return bool(self.cargo) and self.cargo <= self._beyond
 
     def one(self, activity: Activity, *, only_new: bool = False) -> Moves:
         situation, began = self._situation, self._situation.step
@@ -109,7 +109,7 @@ class Reaching(Bouts):
         repertoire = self._situation.repertoire
         if isinstance(activity, Desire) and not isinstance(activity, Own):
             parts = repertoire.parts(activity.stages[-1])
-            things = [part.number for part in parts if part.kind == "thing" and part.number in self._cargo]
+            things = [part.number for part in parts if part.kind == "thing" and part.number in self.cargo]
             if things and repertoire.is_enough(parts):
                 anchor = things[self._situation.rng.integers(len(things))]
                 return repertoire.effect("hold", anchor) or anchor
