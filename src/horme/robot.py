@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -53,6 +54,7 @@ class Robot(Pupil):
         seed: fixes every reset, goal and action of practice.
         domain: one of the purpose's `domains`.
         render_mode: for the world that the purpose names; `rgb_array` to record video.
+        move: the go-ahead to move a ROS 2 robot. It is never saved.
     """
 
     _elsewhere: list[minds.Saved]
@@ -65,9 +67,10 @@ class Robot(Pupil):
         seed: int = 0,
         domain: str | None = None,
         render_mode: str | None = None,
+        move: bool = False,
     ) -> None:
         seed = whole("seed", seed)
-        self._set_up(read_purpose(purpose), env, domain, render_mode)
+        self._set_up(read_purpose(purpose), env, domain, render_mode, move)
         self.mind, self.scope = minds.empty(self._habitat, self.purpose, self.domain, seed)
 
     def learn(
@@ -94,6 +97,10 @@ class Robot(Pupil):
 
         if fleet is None and not self.world.copies:
             return self._run(self._loop(Practice, is_done), budget, out, progress)
+        if self.world.is_real_time:
+            raise HormeError(
+                "This world is one robot in real time, so it has no copies. Learn without a fleet."
+            )
         from horme.fleets import practise
 
         loop = practise(
@@ -119,6 +126,7 @@ class Robot(Pupil):
     def _loop(self, make_agent: MakeAgent, is_done: Callable[[], bool] = lambda: False) -> Loop:
         """Perceive, choose, act, remember, learn. It pauses after each step, where the mind can be saved."""
         mind, scope, world, mender = self.mind, self.scope, self.world, Mender(self.mind.layout)
+        mind.working.homework = [] if world.is_real_time else None
         while not is_done():
             episode = Episode(mind, scope, make_agent, mender)
             row = world.begin(episode.seed, partial(interest, episode.situation))
@@ -129,9 +137,10 @@ class Robot(Pupil):
             episode.begin(row)
             while episode.move:
                 self.onlooker(episode.agent.attempt)
-                episode.see(*world.step(episode.act()))
+                episode.see(*world.step(episode.act()), missed=world.missed)
                 episode.learn()
                 episode.choose()  # before the pause, so that an episode which the agent ends is over by then
+                mind.working.catch_up(at_rest=not episode.move)
                 yield
             self.onlooker(None)
 
@@ -276,10 +285,13 @@ class Robot(Pupil):
             advance(loop, budget, signals, ticks)
         return self
 
-    def _set_up(self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None) -> None:
+    def _set_up(
+        self, purpose: Purpose, env: Any, domain: str | None, render_mode: str | None, move: bool
+    ) -> None:
         self.purpose, self.domain = purpose, purpose.pick(domain)
         self._elsewhere = []  # the minds of other domains, as they were saved
-        self._habitat = Habitat(purpose.world(domain), env, render_mode)
+        spec = replace(purpose.world(domain), leave="move" if move is True else None)
+        self._habitat = Habitat(spec, env, render_mode)
         self.drives = dict(drives.INNATE)
         self._requests = itertools.count()
         # Told before each step which self-test or option is under way, and None at an episode's end.
@@ -320,6 +332,7 @@ def load(
     domain: str | None = None,
     render_mode: str | None = None,
     inherit: bool = True,
+    move: bool = False,
 ) -> Robot:
     """The robot in a memory folder. Its world is opened only when it is asked to act in it.
 
@@ -335,7 +348,7 @@ def load(
     if domain is None and saved[0]["domain"] in wanted.domains:
         domain = saved[0]["domain"]
     robot = Robot.__new__(Robot)
-    robot._set_up(wanted, env, domain, render_mode)
+    robot._set_up(wanted, env, domain, render_mode, move)
     if not (own := minds.find(saved, wanted, robot.domain)) and not inherit:
         raise HormeError(
             f"{path} has not been in the domain '{robot.domain}'. Run `horme learn` there first."

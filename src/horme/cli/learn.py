@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from horme.cli import options, sections
-from horme.cli.options import Domain, Json, Logs, Minutes, NoClips, PurposeFile, Render, Steps, seed_option
+from horme.cli.options import (
+    Domain,
+    Json,
+    Logs,
+    Minutes,
+    Move,
+    NoClips,
+    PurposeFile,
+    Render,
+    Steps,
+    seed_option,
+)
 from horme.cli.progress import Gauge
 from horme.cli.running import FAILED, INTERRUPTED, Result
 from horme.cli.text import Part, count, paragraphs
@@ -35,6 +46,7 @@ def learn(
     as_json: Json = False,
     render: Render = False,
     no_clips: NoClips = False,
+    move: Move = False,
     logs: Logs = None,
     copies: Annotated[
         int | None,
@@ -60,13 +72,15 @@ def learn(
     tls = {"tls_ca_file": tls_ca_file, "tls_cert": tls_cert, "tls_key": tls_key}
     fleet = _fleet(render, copies=copies, workers=workers, scheduler=scheduler, carry=carry, **tls)
     run = Run(out, steps, minutes, clips=not no_clips and not fleet, logs=logs)
-    with run.opened(purpose, seed, domain, render=render) as robot:
+    with run.opened(purpose, seed, domain, render=render, move=move) as robot:
         if data:
             run.study(data)
         if not run.interrupted:
             run.carry_out(partial(robot.learn, fleet=fleet), "practice", lambda: _gauges(robot))
     if run.interrupted:
-        run.say_how_to_resume("learn", purpose, "--out", out, *(f"--data={each}" for each in data or ()))
+        run.say_how_to_resume(
+            "learn", purpose, "--out", out, *["--move"] * move, *(f"--data={each}" for each in data or ())
+        )
     mind, scope = run.robot.mind, run.robot.scope
     summary = {
         "desires": (desires := run.robot.standing()),
