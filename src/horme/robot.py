@@ -27,7 +27,7 @@ from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
-from horme.shell import UNPRACTISED, Budget, Loop, afterwards, every, held_signals, whole
+from horme.shell import UNPRACTISED, Budget, Loop, advance, afterwards, every, held_signals, whole
 from horme.teaching.pupil import Pupil, PurposeLike
 from horme.world.faults import Mender
 
@@ -282,11 +282,7 @@ class Robot(Pupil):
             if budget.allows(0):
                 bookmark.resume(self.mind, self.scope, (self.purpose.text, self.domain), living=living)
                 self.mind.working.drives = appetites
-            for taken in itertools.count():
-                if signals or not budget.allows(taken) or next(loop, False) is False:
-                    break
-                for tick in ticks:
-                    tick()
+            advance(loop, budget, signals, ticks)
         return self
 
     def _set_up(
@@ -306,14 +302,7 @@ class Robot(Pupil):
         return self.mind.rng(Stream.REQUEST, next(self._requests))
 
     def _desire(self, goal: str | None, variables: Mapping[str, Any]) -> Desire:
-        if not isinstance(goal, str):
-            raise HormeError(f"The goal is {goal!r}. Give a desire's name or a condition, as text.")
-        desire = self.scope.goal(goal, variables)
-        if desire.role == "avoid":
-            raise HormeError(
-                f"'{desire.name}' is something to avoid. Name a mission or a need, or write a condition."
-            )
-        return desire
+        return aims.sought(self.scope, goal, variables)
 
     def _attempts(
         self, episodes: int, progress: Callable[[], object], desire: Desire, upset: "Upset"

@@ -12,7 +12,7 @@ from horme.errors import HormeError
 from horme.world.actions import Actions
 from horme.world.extras import missing_extra
 from horme.world.layout import Layout
-from horme.world.making import make_env, wrap
+from horme.world.making import TEAM_HINT, make_env, wrap
 from horme.world.offscreen import (
     IF_OFFERED,
     OFFSCREEN_HINT,
@@ -189,6 +189,8 @@ def _check_plain(spec: WorldSpec) -> None:
 
 
 def _check_interface(env: Any) -> None:
+    if hasattr(env, "possible_agents") and callable(getattr(env, "action_space", None)):
+        raise HormeError(f"The world has several agents, and a robot is one. {TEAM_HINT}")
     if getattr(env, "metadata", {}).get("autoreset_mode") in (AutoresetMode.SAME_STEP, "SameStep"):
         raise HormeError(
             "The world resets itself within the step that ends an episode, which hides the last observation. "
