@@ -53,7 +53,8 @@ def survey(
     stir = np.maximum(STIR * spread, _jitter(moves, high - low))
     moved = np.abs(moves) > stir
 
-    blind = thin(np.flatnonzero(experience.blind), SAMPLE)
+    opening, later = np.split(np.flatnonzero(experience.blind), [SAMPLE // 8])
+    blind = np.r_[opening, thin(later, SAMPLE - SAMPLE // 8)]  # the opening is the least obstructed
     start = experience.first(blind)
     # Movements and actions now, one step ago and two steps ago. All is at rest before an episode begins.
     past = [np.maximum(blind - lag, start) for lag in range(3)]
@@ -174,7 +175,7 @@ def _fit_spring(actions: Array, moves: Array) -> tuple[Array, float] | None:
     errors = moves[0] - causes @ fit, moves[0] - moves[1:].T @ _refit(moves[1:].T, moves[0])
     within, without = np.median(np.abs(errors), 1)
     loss, total = 1 - one - two, prompt + late
-    if within > 0.6 * without or not -0.8 < two < -0.1 or loss < 0.05 or prompt @ late < 0:
+    if within > 0.6 * without or not -0.8 < two < -0.1 or loss < 0.05 or prompt @ (prompt + 3 * late) < 0:
         return None
     # The simpler model with the same top speed and the same mean delay.
     delay = (one + 2 * two) / loss + late @ total / (total @ total)
