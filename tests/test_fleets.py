@@ -2,23 +2,26 @@
 
 import copy
 import os
+import signal
 from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorWrapper
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorWrapper
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_cli import _project, cli, contents, data, purpose, quirk  # noqa: F401
 from test_field_faults_episodes import Counter
 from test_resuming import HALL, differences, hall
-from toys import REACH, Cart, Grid, Plane
+from toys import REACH, Cart, Grid, Plane, play, with_purpose
 
 import horme
 from horme import cluster
-from horme.motivation import debriefing
+from horme.fleets import dispatch
+from horme.memory.experience import Experience
+from horme.motivation import competence, debriefing
 from horme.skills.effects import Effect, Manoeuvre
 
 STACK = Path(__file__).parent.parent / "examples" / "stack.yaml"
@@ -79,7 +82,61 @@ def test_an_error_in_a_vector_loses_no_step(tmp_path):
     assert horme.load(tmp_path / "m").steps == 20
 
 
+class Braked(Plane):
+    def stop(self):
+        with Path("calls").open("a") as calls:
+            calls.write("stop ")
+
+    def close(self):
+        with Path("calls").open("a") as calls:
+            calls.write("close ")
+
+
+@pytest.fixture
+def ctrl_c():
+    """Tests that run in the background hand down an ignored SIGINT."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield partial(signal.raise_signal, signal.SIGINT)
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_stops_the_copies_before_it_closes_them(ctrl_c):
+    robot = horme.Robot(REACH, env=AsyncVectorEnv([Braked] * 2, context="spawn"))
+    Path("calls").write_text("")
+    with pytest.raises(KeyboardInterrupt):
+        robot.learn(out="m", minutes=1, progress=lambda _: ctrl_c())
+    assert Path("calls").read_text().split() == ["stop", "stop", "close", "close"]
+    assert horme.load("m").steps == robot.steps > 0
+
+
+def test_a_link_that_ctrl_c_breaks_is_no_crash(ctrl_c):
+    def pay():
+        if env.envs[1].steps == 11:
+            ctrl_c()
+            raise BrokenPipeError
+        return 0
+
+    env = SyncVectorEnv([Plane, partial(Plane, pay=pay)])
+    with pytest.raises(KeyboardInterrupt):
+        horme.Robot(REACH, env=env).learn(100, out="m")
+    assert horme.load("m").steps == 20
+
+
+@pytest.mark.filterwarnings("ignore:.*ERROR")
+def test_the_error_of_a_copy_in_another_process_is_the_one_raised():
+    env = AsyncVectorEnv([Braked, partial(Braked, pay=partial(divmod, 1, 0))], context="spawn")
+    with pytest.raises(ZeroDivisionError):
+        horme.Robot(REACH, env=env).learn(100)
+
+
+@pytest.mark.parametrize("mode", ["sync", "vector_entry_point"])
+def test_a_vector_keeps_the_time_limit_that_it_was_given(mode):
+    env = gym.make_vec("CartPole-v1", 2, mode, max_episode_steps=900)
+    assert horme.Robot({}, env=env).mind.time_limit == 900
+
+
 def test_the_workers_do_not_change_what_is_learned(workers):
+    quirk("if not self.clock and self.dot[0] > 0.15: return {'dot': self.dot * np.nan}")
     here = data("learn dot.yaml --out here --steps 603 --copies 4 --workers 1")
     there = data(f"learn dot.yaml --out there --steps 603 --copies 4 --scheduler {workers}")
     assert here["steps"] == there["steps"] == 603
@@ -97,6 +154,17 @@ def test_operators_come_out_the_same_on_workers(workers, tmp_path):
         robot = horme.Robot(lake).learn(500, fleet=horme.Fleet(3, scheduler=workers), out=tmp_path / name)
     assert not differences(tmp_path / "a", tmp_path / "b")
     assert robot.do("cross").met
+
+
+def test_an_interrupted_fleet_says_how_to_resume_as_a_fleet(workers, monkeypatch):
+    def interrupt(*arguments):
+        debriefing.debrief(*arguments)
+        raise KeyboardInterrupt
+
+    horme.Robot("dot.yaml").save("m")
+    monkeypatch.setattr(dispatch, "debrief", interrupt)
+    result = cli(f"learn dot.yaml --out m --minutes 1 --copies 1 --scheduler {workers}")
+    assert result.exit_code == 130 and f"--copies=1 --scheduler={workers}" in result.stderr
 
 
 def test_a_killed_worker_changes_nothing(workers, tmp_path):
@@ -201,6 +269,39 @@ def test_networks_and_domains_come_along(tmp_path):
     novice.merge(expert)
     assert lessons and [skill.lessons for skill in novice.mind.skills] == [lessons]
     assert [(each["name"], each["steps"]) for each in novice.domains] == [("a", 660), ("b", 630)]
+
+
+def test_recordings_that_both_have_studied_are_not_taken_off_their_practice():
+    actions = np.random.default_rng(0).integers(5, size=(5, 60))
+    moves = iter(actions.flat)
+    tapes = [{"observations": play(Grid("S...."), lambda _: next(moves), 0), "actions": a} for a in actions]
+    first, second = (horme.Robot({}, env=Grid(at)).study(tapes).learn(60) for at in ("S....", "....S"))
+    assert (first.merge(second).steps, first.resets, len(first.mind.experience.steps())) == (120, 2, 420)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_no_goal_stalls_for_the_steps_of_another_robot(order, monkeypatch, tmp_path):
+    monkeypatch.setattr(competence, "PATIENCE", 300)
+    wish = {"missions": {"east": "hand[0] > 0.5"}}
+    pair = horme.Robot(wish, env=Plane).learn(400), horme.Robot({}, env=Plane, seed=1).learn(900)
+    before = pair[0].standing()
+    merged = with_purpose(horme.Robot.merge(*pair[::order]), tmp_path / "m", wish, env=Plane)
+    assert merged.standing() == before and merged.learn().steps > 1300
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_memory_without_domains_joins_the_latest(order):
+    pair = horme.Robot({"domains": {"a": {}}}, env=Plane), horme.Robot({}, env=Plane, seed=1)
+    merged = horme.Robot.merge(*(robot.learn(30) for robot in pair[::order]))
+    assert [each["steps"] for each in merged.domains] == [60]
+
+
+def test_an_episode_that_recurs_keeps_its_frequency():
+    seldom, often = Experience(1, 1), Experience(1, 1)
+    for experience in [seldom, *[often] * 5]:
+        experience.begin(np.zeros(1))
+        experience.extend(np.ones(1), np.ones(1))
+    assert [seldom.add(often), seldom.add(often)] == [(4, 4), (0, 0)]
 
 
 def test_merge_counts_a_common_past_once_and_loses_nothing():

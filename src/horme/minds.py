@@ -65,6 +65,10 @@ def merge(own: list[Saved], theirs: list[Saved], mind: Mind, scope: Scope) -> li
     minds = {saved["domain"]: Mind.from_tree(copy.deepcopy(saved["mind"])) for saved in own[1:]}
     minds = {own[0]["domain"]: mind} | minds
     others = {saved["domain"]: Mind.from_tree(copy.deepcopy(saved["mind"])) for saved in theirs}
+    # A memory that names no domain would be out of reach beside one that does.
+    names = own[0]["domain"], theirs[0]["domain"]
+    if None in names and minds.keys().isdisjoint(others):
+        others[names[0]] = others.pop(names[1])
     if not (shared := [domain for domain in others if domain in minds]):
         _compare(mind, next(iter(others.values())), by_name=False)
     for domain in shared:  # all, before any is changed

@@ -103,6 +103,11 @@ def held_signals() -> Iterator[list[int]]:
         signal.signal(number, hold)
     try:
         yield came
+    except (EOFError, ConnectionError) as error:
+        if not came:
+            raise
+        # A signal from a terminal also ends the processes that a world has started.
+        log.warning("While stopping, the link to the world was lost: %r", error)
     finally:
         restore()
     if came:

@@ -1,5 +1,6 @@
 """`horme learn`."""
 
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -70,7 +71,8 @@ def learn(
     from horme.motivation.conflicts import conflicts
 
     tls = {"tls_ca_file": tls_ca_file, "tls_cert": tls_cert, "tls_key": tls_key}
-    fleet = _fleet(render, copies=copies, workers=workers, scheduler=scheduler, carry=carry, **tls)
+    settings = {"copies": copies, "workers": workers, "scheduler": scheduler, "carry": carry, **tls}
+    fleet = _fleet(render, settings)
     run = Run(out, steps, minutes, clips=not no_clips and not fleet, logs=logs)
     with run.opened(purpose, seed, domain, render=render, move=move) as robot:
         if data:
@@ -79,7 +81,7 @@ def learn(
             run.carry_out(partial(robot.learn, fleet=fleet), "practice", lambda: _gauges(robot))
     if run.interrupted:
         run.say_how_to_resume(
-            "learn", purpose, "--out", out, *["--move"] * move, *(f"--data={each}" for each in data or ())
+            "learn", purpose, "--out", out, *["--move"] * move, *_as_options({"data": data} | settings)
         )
     mind, scope = run.robot.mind, run.robot.scope
     summary = {
@@ -92,7 +94,13 @@ def learn(
     return Result(_words(summary), summary, INTERRUPTED if run.interrupted else FAILED if gave_up else 0)
 
 
-def _fleet(render: bool, **settings: Any) -> "Fleet | None":
+def _as_options(settings: Mapping[str, Any]) -> Iterator[str]:
+    for name, given in settings.items():
+        for value in filter(None, given if isinstance(given, list) else [given]):
+            yield f"--{name.replace('_', '-')}={value}"
+
+
+def _fleet(render: bool, settings: Mapping[str, Any]) -> "Fleet | None":
     if not (given := {name: value for name, value in settings.items() if value}):
         return None
     if render:

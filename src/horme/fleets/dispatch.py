@@ -18,6 +18,7 @@ from horme.motivation.mind import Mind
 from horme.motivation.scouting import Briefing, Findings, Store, brief
 from horme.purpose import Scope
 from horme.shell import Budget, Loop
+from horme.world.faults import Mender
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -34,18 +35,19 @@ def practise(
     with cluster.connect(workers, fleet.scheduler, **tls) as client, closing(Post(client, job)) as post:
         store, errands = Store(mind), deque[tuple[int, Briefing, Any]]()
 
-        def send(number: int, most: float) -> None:
+        def send(number: int, most: float, mender: Mender) -> None:
             if most and budget.allows(0) and not is_done():
-                briefing = brief(mind, number, fleet.copies, most)
+                briefing = brief(mind, number, fleet.copies, most, mender)
                 errands.append((number, briefing, post.send(briefing, store.stock())))
 
         for number in range(fleet.copies):
-            send(number, inf if budget.steps == inf else (budget.steps + number) // fleet.copies)
+            share = inf if budget.steps == inf else (budget.steps + number) // fleet.copies
+            send(number, share, Mender(mind.layout))
         while errands:
             if findings := _receive(errands[0][2]):
                 number, briefing, _ = errands.popleft()
                 debrief(mind, scope, briefing, findings)
-                send(number, briefing.most - findings.steps)
+                send(number, briefing.most - findings.steps, findings.mender)
             yield
 
 

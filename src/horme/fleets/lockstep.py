@@ -8,7 +8,7 @@ from horme.motivation.episode import Episode
 from horme.motivation.mind import Mind
 from horme.motivation.scouting import Camp, Scout, Store, brief
 from horme.purpose import Scope
-from horme.shell import Budget, Loop
+from horme.shell import Budget, Loop, afterwards
 from horme.world.faults import Mender
 from horme.world.gym import World
 
@@ -26,13 +26,17 @@ def practise(mind: Mind, scope: Scope, world: World, budget: Budget, is_done: Ca
         scout = scouts.pop(number)
         debrief(mind, scope, scout.briefing, scout.findings())
 
-    taken = 0
-    try:
+    def report_all(_: bool) -> None:
+        for number in sorted(scouts):
+            report(number)
+
+    taken, world.is_moving = 0, True
+    with afterwards(report_all), afterwards(lambda _: world.stop()):
         while budget.allows(taken + copies.count - 1) and not is_done():
             new = {}
             for i in sorted({*numbers} - episodes.keys() - (copies.resetting if taken else set())):
                 if i not in scouts:
-                    scouts[i] = Scout(brief(mind, i, copies.count, inf), store.stock(), camp, menders[i])
+                    scouts[i] = Scout(brief(mind, i, copies.count, inf, menders[i]), store.stock(), camp)
                 new[i] = scouts[i].episode()
             observations = copies.begin({i: episode.seed for i, episode in new.items()}, first=not taken)
             for i, episode in new.items():
@@ -50,9 +54,3 @@ def practise(mind: Mind, scope: Scope, world: World, budget: Budget, is_done: Ca
                     if scouts[i].has_enough:
                         report(i)
             yield
-    finally:
-        try:
-            copies.stop()
-        finally:
-            for i in sorted(scouts):
-                report(i)

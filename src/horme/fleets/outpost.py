@@ -13,7 +13,6 @@ from horme.memory.experience import Experience
 from horme.motivation.interest import interest
 from horme.motivation.mind import Mind
 from horme.motivation.scouting import Briefing, Camp, Findings, Scout
-from horme.world.faults import Mender
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +29,13 @@ class Outpost:
             purpose = stack.enter_context(job.parcel.opened())
             habitat = Habitat(purpose.world(job.domain), job.env, None)
             stack.callback(habitat.close)
-            self._world, self._mender = habitat.open(mind), Mender(mind.layout)
+            self._world = habitat.open(mind)
             self._camp = Camp(purpose.bind(mind.layout, job.domain))
             self._held = stack.pop_all()
         self._busy, self._is_closing = threading.Lock(), False
 
     def scout(self, stock: Experience, briefing: Briefing) -> Findings:
-        scout, world = Scout(briefing, stock, self._camp, self._mender), self._world
+        scout, world = Scout(briefing, stock, self._camp), self._world
         with self._busy, ExitStack() as stack:
             stack.callback(world.stop)
             while not scout.has_enough and not self._is_closing:

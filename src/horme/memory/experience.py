@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -71,10 +72,13 @@ class Experience:
 
     def add(self, other: "Experience") -> tuple[int, int]:
         """Append the episodes of another that it lacks. Returns the steps and the episodes added."""
-        known = {rows.tobytes() + actions.tobytes() for rows, actions in self.episodes()}
+        # A short episode may recur, and how often tells the chances.
+        known = Counter(rows.tobytes() + actions.tobytes() for rows, actions in self.episodes())
         start = steps = episodes = 0
         for rows, actions in other.episodes():
-            if rows.tobytes() + actions.tobytes() not in known:
+            if known[key := rows.tobytes() + actions.tobytes()]:
+                known[key] -= 1
+            else:
                 self.begin(rows[0])
                 for at in range(start, start + len(actions)):
                     self.extend(other.actions[at], other.rows[at + 1], other.aims[at], other.blind[at])

@@ -27,6 +27,10 @@ class Record:
         if score > self.best:
             self.best, self.best_at = score, step
 
+    def postpone(self, steps: int) -> None:
+        """Allow for steps that were no practice of this goal."""
+        self.began, self.best_at = self.began + steps, self.best_at + steps
+
     @property
     def competence(self) -> float:
         """The share of recent tests in which the goal was met."""

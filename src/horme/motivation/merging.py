@@ -12,12 +12,7 @@ from horme.purpose import Scope
 
 def merge(mind: Mind, other: Mind) -> None:
     """Add to `mind` all that `other` has, which is not to be used again. A common past counts once."""
-    steps, episodes = mind.experience.add(other.experience)
-    known = len(other.experience.steps()) - steps, len(np.unique(other.experience.episode)) - episodes
-    if steps:
-        mind.steps, mind.resets = mind.steps + other.steps - known[0], mind.resets + other.resets - known[1]
-        mind.shown += other.shown
-        mind.diary.add(other.diary, mind.steps - other.steps)
+    _merge_pasts(mind, other)
     _merge_effects(mind, other)
     _merge_skills(mind, other)
     for key, record in other.records.items():
@@ -40,6 +35,27 @@ def settle(mind: Mind, scope: Scope) -> None:
         review.review(Repertoire(mind, scope), mind.rng(Stream.REVIEW, mind.steps))
 
 
+def _merge_pasts(mind: Mind, other: Mind) -> None:
+    stored = np.array(
+        [(len(e.steps()), len(np.unique(e.episode))) for e in (mind.experience, other.experience)]
+    )
+    lived = np.array([(each.steps, each.resets) for each in (mind, other)])
+    if not any(added := mind.experience.add(other.experience)):
+        return
+    # Recordings are stored, but were never counted as practice.
+    studied = (stored - lived).clip(0).min(0)
+    common = (stored[1] - added - studied).clip(0, lived.min(0))
+    mind.steps, mind.resets = (lived.sum(0) - common).tolist()
+    mind.shown += other.shown
+    mind.diary.add(other.diary, delay := mind.steps - other.steps)
+    # No goal has stalled for the steps that the other robot took.
+    for record in mind.records.values():
+        record.postpone(mind.steps - int(lived[0, 0]))
+    for record in other.records.values():
+        record.postpone(delay)
+        record.tests = [[step + delay, *result] for step, *result in record.tests]
+
+
 def _merge_effects(mind: Mind, other: Mind) -> None:
     own, theirs = mind.workspace, other.workspace
     if not theirs or not other.body:
@@ -57,7 +73,7 @@ def _merge_effects(mind: Mind, other: Mind) -> None:
         positions=np.vstack([own.positions, theirs.positions[new]]),
         switches=np.union1d(own.switches, theirs.switches).astype(int),
     )
-    for effect in other.effects:
+    for effect in (each for each in other.effects if each.anchor in mind.workspace.things):
         twin = next((at for at, each in enumerate(mind.effects) if each.is_like(effect, other.body)), None)
         if twin is None:
             mind.effects.append(effect)

@@ -51,6 +51,7 @@ class Briefing:
     drives: dict[str, tuple[float, Drive]]
     enough: int  # steps
     most: float
+    mender: Mender  # its copy's own, so that no reading stands in from another's episode
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,10 @@ class Findings:
     diary: Diary
     steps: int
     resets: int
+    mender: Mender
 
 
-def brief(mind: Mind, number: int, scouts: int, most: float) -> Briefing:
+def brief(mind: Mind, number: int, scouts: int, most: float, mender: Mender) -> Briefing:
     """For one of several scouts, which may take at `most` so many steps."""
     seed = int(mind.rng(Stream.SCOUT, mind.resets * scouts + number).integers(2**63))
     nothing: dict[str, Any] = {part.name: {} for part in fields(Tallies)}
@@ -75,7 +77,7 @@ def brief(mind: Mind, number: int, scouts: int, most: float) -> Briefing:
         nets = skill["nets"] if skill["lessons"] else {}
         skill["nets"] = {name: net for name, net in nets.items() if not name.endswith("_moments")}
     enough = int(np.clip(STALE * mind.steps / scouts, 1, LONGEST))
-    return Briefing(tree, Tallies.of(mind), mind.working.drives, enough, most)
+    return Briefing(tree, Tallies.of(mind), mind.working.drives, enough, most, mender)
 
 
 class Store:
@@ -112,8 +114,8 @@ class Camp:
 class Scout:
     """What it does depends on its briefing, its stock and its world alone."""
 
-    def __init__(self, briefing: Briefing, stock: Experience, camp: Camp, mender: Mender) -> None:
-        self.briefing, self._scope, self._mender = briefing, camp.scope, mender
+    def __init__(self, briefing: Briefing, stock: Experience, camp: Camp) -> None:
+        self.briefing, self._scope, self._mender = briefing, camp.scope, briefing.mender
         self.mind = replace(
             Mind.from_tree(briefing.mind),
             experience=stock,
@@ -153,4 +155,6 @@ class Scout:
     def findings(self) -> Findings:
         mind, resets = self.mind, self.mind.resets - self.briefing.mind["resets"]
         tallies = Tallies(**{part.name: getattr(mind, part.name) for part in fields(Tallies)})
-        return Findings(self._log.to_tree(), self._tests, tallies, mind.diary, self.steps, resets)
+        return Findings(
+            self._log.to_tree(), self._tests, tallies, mind.diary, self.steps, resets, self._mender
+        )

@@ -44,7 +44,7 @@ class World:
         self._episode_steps = episode_steps
         self._ours = ours
         self._steps = 0
-        self._is_moving = False
+        self.is_moving = False  # it is owed a `stop`
         *_, self._core = _layers(env)
         # A world that runs on by itself says, after each step, whether that `missed` its moment.
         self.is_real_time = bool(getattr(self._core, "metadata", {}).get("real_time"))
@@ -88,7 +88,7 @@ class World:
 
     def begin(self, seed: int, interest: Interest | None = None) -> Array:
         """Start an episode, and take no step."""
-        self._steps, self._is_moving, self._senses = 0, True, senses(self._spec, interest)
+        self._steps, self.is_moving, self._senses = 0, True, senses(self._spec, interest)
         observation, _ = _answer("reset", self._env.reset(seed=int(seed)), "observation", "info")
         return self.layout.flatten(self._senses.see(observation))
 
@@ -128,7 +128,7 @@ class World:
 
     def stop(self) -> None:
         """Call the environment's own `stop`, if it has one: no action is known to be safe for every robot."""
-        was_moving, self._is_moving = self._is_moving, False
+        was_moving, self.is_moving = self.is_moving, False
         stops = (getattr(layer, "stop", None) for layer in _layers(self._env))
         if was_moving and (stop := next(filter(callable, stops), None)):
             stop()
@@ -206,6 +206,8 @@ def _check_interface(env: Any) -> None:
 
 def _own_limits(env: Any) -> Iterator[int | None]:
     yield getattr(getattr(env, "spec", None), "max_episode_steps", None)
+    if isinstance(env, Copies):
+        yield env.time_limit
     # An environment that was not made from an id has no spec for TimeLimit to write in.
     for layer in _layers(env):
         if isinstance(layer, gymnasium.wrappers.TimeLimit):

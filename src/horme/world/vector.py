@@ -22,7 +22,7 @@ class Copies:
         self._are_separate = isinstance(env, SyncVectorEnv | AsyncVectorEnv)
         # Any other may take a mask for an order to reset them all.
         self._takes_masks = self._are_separate or self._mode == AutoresetMode.DISABLED
-        self.spec = env.spec or next(iter(self._call("get_wrapper_attr", "spec")), None)
+        self.time_limit, self._stops = self._time_limit(), self._all_have("stop")
         self.resetting: set[int] = set()  # these spend the next step on it, and ignore their actions
         self._latest: list[Any] = []
 
@@ -64,11 +64,23 @@ class Copies:
         return observation, 0.0, terminated, truncated, {}
 
     def stop(self) -> None:
-        if all(self._call("has_wrapper_attr", "stop")):
+        if self._stops:
             self._call("stop")
 
     def close(self) -> None:
         self._env.close()
+
+    def _time_limit(self) -> int | None:
+        """A vector's spec keeps the registered limit, whatever `make_vec` was told."""
+        if self._all_have("_max_episode_steps"):
+            return max(self._call("get_wrapper_attr", "_max_episode_steps"))
+        if not (spec := self._env.spec):
+            return None
+        limit = spec.kwargs.get("max_episode_steps", spec.max_episode_steps)
+        return None if limit == -1 else limit
+
+    def _all_have(self, name: str) -> bool:
+        return set(self._call("has_wrapper_attr", name)) == {True}
 
     def _call(self, *what: str) -> tuple[Any, ...]:
         inner = self._env.unwrapped
