@@ -186,6 +186,13 @@ def test_a_fault_on_a_worker_is_raised_here_and_the_memory_is_kept(workers):
     assert 0 < horme.load("m").steps <= 90
 
 
+def test_a_world_that_only_the_workers_cannot_open_says_so(workers):
+    with Path("dot.py").open("a") as world:
+        world.write(f"if os.getpid() != {os.getpid()}: open('mesh.stl')")
+    result = cli(f"learn dot.yaml --out m --steps 50 --scheduler {workers}")
+    assert result.exit_code == 2 and "mesh.stl" in result.stderr and "--carry" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("make", "cause"),
     [

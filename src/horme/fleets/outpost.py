@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from horme.cluster import Parcel
+from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory.experience import Experience
 from horme.motivation.interest import interest
@@ -66,7 +67,13 @@ def keep(thing: object) -> object:
 def scout(job: Job, stock: Experience, briefing: Briefing) -> Findings:
     if (key := (job.name, threading.get_ident())) not in _outposts:
         with _opening:
-            _outposts[key] = Outpost(job, Mind.from_tree(briefing.mind))
+            try:
+                _outposts[key] = Outpost(job, Mind.from_tree(briefing.mind))
+            except HormeError as error:
+                raise HormeError(
+                    f"{error}\nThe world opens here but not on a worker. "
+                    "Install its packages there, and `--carry` the files that it reads."
+                ) from error
     return _outposts[key].scout(stock, briefing)
 
 
