@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 
 from horme.cluster import Parcel
+from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory.experience import Experience
 from horme.motivation.interest import interest
 from horme.motivation.mind import Mind
 from horme.motivation.scouting import Briefing, Camp, Findings, Scout
-from horme.world.faults import Mender
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +30,13 @@ class Outpost:
             purpose = stack.enter_context(job.parcel.opened())
             habitat = Habitat(purpose.world(job.domain), job.env, None)
             stack.callback(habitat.close)
-            self._world, self._mender = habitat.open(mind), Mender(mind.layout)
+            self._world = habitat.open(mind)
             self._camp = Camp(purpose.bind(mind.layout, job.domain))
             self._held = stack.pop_all()
         self._busy, self._is_closing = threading.Lock(), False
 
     def scout(self, stock: Experience, briefing: Briefing) -> Findings:
-        scout, world = Scout(briefing, stock, self._camp, self._mender), self._world
+        scout, world = Scout(briefing, stock, self._camp), self._world
         with self._busy, ExitStack() as stack:
             stack.callback(world.stop)
             while not scout.has_enough and not self._is_closing:
@@ -67,7 +67,13 @@ def keep(thing: object) -> object:
 def scout(job: Job, stock: Experience, briefing: Briefing) -> Findings:
     if (key := (job.name, threading.get_ident())) not in _outposts:
         with _opening:
-            _outposts[key] = Outpost(job, Mind.from_tree(briefing.mind))
+            try:
+                _outposts[key] = Outpost(job, Mind.from_tree(briefing.mind))
+            except HormeError as error:
+                raise HormeError(
+                    f"{error}\nThe world opens here but not on a worker. "
+                    "Install its packages there, and `--carry` the files that it reads."
+                ) from error
     return _outposts[key].scout(stock, briefing)
 
 
