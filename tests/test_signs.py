@@ -16,7 +16,6 @@ from horme.social.signs.sketching import render, stroke
 # Each new shape costs a compilation, so all games have three features, and with them three pairs.
 QUICK = signs.Settings(
     rounds=400,
-    varied_rounds=120,
     rate=2e-4,
     training=signs.Search(1, 5, 0.06),
     speaking=signs.Search(3, 30, 0.05),
@@ -47,14 +46,15 @@ def test_signs_for_single_features_carry_over_to_pairs(game):
 
 
 def test_it_learns_a_users_pictures_from_unshared_views():
-    assert signs.Game(bars(), shared=False, settings=QUICK).learn().evaluate(4, pairs=False) > 0.8
+    settings = replace(QUICK, rate=3e-4, training=signs.FAST.training)
+    assert signs.Game(bars(), shared=False, settings=settings).learn(200).evaluate(4, pairs=False) > 0.8
 
 
 def test_it_learns_a_users_vectors_in_any_units():
     rng = np.random.default_rng(0)
     centres = {"apple": [150, 0.07], "melon": [2000, 0.2], "plum": [60, 0.4]}
     fruit = signs.vectors({name: centre * rng.normal(1, 0.05, (20, 2)) for name, centre in centres.items()})
-    assert signs.Game(fruit, shared=False, settings=QUICK).learn().evaluate(4, pairs=False) > 0.8
+    assert signs.Game(fruit, shared=False, settings=QUICK).learn(100).evaluate(4, pairs=False) > 0.8
 
 
 @pytest.mark.parametrize("shared", [True, False])
