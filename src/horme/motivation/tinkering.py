@@ -40,13 +40,16 @@ def repeat(situation: Situation, effect: Effect) -> Actions:
     rng, limb, usual = situation.rng, situation.limb, effect.manoeuvre
     size, doubt = limb.workspace.size, 1 - effect.proficiency
     manoeuvre = varied(usual, rng, 0.25 * size * doubt * rng.random())
+    up, aside = limb.workspace.up, limb.workspace.flat(usual.offset)
+    # From above there is least in the way, and a thing that is gripped off centre slips out in time.
+    is_askew = not usual.side @ up or (effect.kind == "hold" and norm(aside) > 0.1 * size)
+    is_plain = effect.kind not in SHOVES and up.any() and is_askew and rng.random() < 3 / (3 + effect.tries)
     if effect.kind in SHOVES:
         has_failed = effect.results[-1:] == [0]
         way = _known_way(situation, effect.anchor) if has_failed else None
         manoeuvre = _shove(situation, manoeuvre.offset, usual.before, way)
-    elif (up := limb.workspace.up).any() and not usual.side @ up and rng.random() < 3 / (3 + effect.tries):
-        # From above there is least in the way.
-        manoeuvre = Manoeuvre(up, np.zeros(len(up)), -usual.after, usual.after)
+    elif is_plain:
+        usual = manoeuvre = Manoeuvre(up, np.zeros(len(up)), -usual.after, usual.after)
     yield from prepare(situation, effect)
     way = _known_way(situation, effect.anchor) if effect.kind == "drag" else None
     attempt = Attempt(situation, effect.anchor, manoeuvre, way)
@@ -58,7 +61,7 @@ def repeat(situation: Situation, effect: Effect) -> Actions:
         effect.manoeuvre = replace(manoeuvre, offset=0.7 * usual.offset + 0.3 * manoeuvre.offset)
         if effect.kind == "push":
             effect.value += (attempt.contact - effect.value) / min(sum(effect.results) + 1, 5)
-    if success or effect.kind in SHOVES or manoeuvre.side is usual.side:
+    if success or not is_plain:
         attempt.teach(effect, success)
 
 
