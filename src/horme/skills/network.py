@@ -13,8 +13,8 @@ WIDTH = 128
 FREE = 0.7  # the weight of the action as such, against its parts along the goal's directions
 
 
-def new_net(rng: np.random.Generator, inputs: int, hidden: int, outputs: int) -> Net:
-    sizes = [inputs, *[WIDTH] * hidden, outputs]
+def new_net(rng: np.random.Generator, inputs: int, hidden: int, outputs: int, width: int = WIDTH) -> Net:
+    sizes = [inputs, *[width] * hidden, outputs]
     return [
         [(rng.uniform(-1, 1, (a, b)) / np.sqrt(a)).astype(np.float32), np.zeros(b, np.float32)]
         for a, b in itertools.pairwise(sizes)
