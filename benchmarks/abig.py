@@ -63,10 +63,12 @@ def main():
     parser.add_argument("--task", nargs="+", choices=TASKS, default=["place"])
     parser.add_argument("--seed", nargs="+", type=int, default=[0])
     parser.add_argument("--messages", nargs="+", type=int, default=[FAST.messages])
-    parser.add_argument("--carry", nargs="+", type=int, default=[0], help="earlier frames kept in the buffers")
+    parser.add_argument(
+        "--carry", nargs="+", type=int, default=[0], help="earlier frames kept in the buffers"
+    )
     parser.add_argument("--control", choices=["no-intent", "random"])
     parser.add_argument("--alone", action="store_true", help="also measure the builder with no architect")
-    parser.add_argument("--published", action="store_true", help="the paper's settings; hours a run")
+    parser.add_argument("--published", action="store_true", help="the paper's settings, which are slow")
     parser.add_argument("--rounds", type=int, help="play exactly so many")
     parser.add_argument("--out", type=Path, help="a folder for each run's memory and report")
     options, names, began = parser.parse_args(), ("task", "seed", "messages", "carry"), 0.0

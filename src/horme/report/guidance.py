@@ -41,7 +41,7 @@ def _scores(pair: Guidance) -> Section:
 
 
 def _learning(pair: Guidance) -> Section:
-    steps, success, accuracy = np.array(pair.progress.rounds).T
+    steps, success, accuracy = np.array([(r.steps, r.success, r.accuracy) for r in pair.progress.rounds]).T
     chart = Chart("Each guiding frame", linear("steps", 0, steps[-1], whole=True), percent("share"))
     chart.line("episodes that met the goal", 0, steps, success)
     chart.line("actions that the architect's model foretells", 1, steps, accuracy)
@@ -52,10 +52,17 @@ def _learning(pair: Guidance) -> Section:
 def _meanings(pair: Guidance) -> Section:
     chances, shares = pair.lexicon(), pair.progress.usage / pair.progress.usage.sum()
     messages, actions = map(np.arange, chances.shape)
-    chart = Chart("The builder's response", labelled("message", messages), labelled("action's number", actions))
+    chart = Chart(
+        "The builder's response", labelled("message", messages), labelled("action's number", actions)
+    )
     chart.shade(chances, 0, 1, ("never", "always"))
     rows = [
-        [str(m), f"{shares[m]:.0%}", action_name(pair.actions, chances[m].argmax()), f"{chances[m].max():.0%}"]
+        [
+            str(m),
+            f"{shares[m]:.0%}",
+            action_name(pair.actions, chances[m].argmax()),
+            f"{chances[m].max():.0%}",
+        ]
         for m in np.argsort(-shares, kind="stable")
         if shares[m]
     ]

@@ -95,7 +95,7 @@ class Chart:
 
 
 class Guide:
-    """An architect at work on some episodes side by side. `variables` holds each one's values for the goal."""
+    """An architect at work on some episodes side by side, each with its own values of the `variables`."""
 
     def __init__(self, architect: Architect, variables: Variables, rng: np.random.Generator) -> None:
         self._architect, self._variables, self._rng = architect, variables, rng

@@ -91,17 +91,20 @@ class Builder:
     def __call__(self, observation: Any, message: int | None = None) -> Any:
         """Given no message, it tells itself one."""
         rows = self.layout.flatten(observation)[None]
-        if message is not None and message not in range(self.vocabulary):
+        if message is not None and (np.ndim(message) or message not in range(self.vocabulary)):
             raise HormeError(f"There is no message {message!r}. Choose from 0 to {self.vocabulary - 1}.")
-        messages = self.prompt(rows, self.rng) if message is None else np.array([message])
-        return self.actions.to_world(action_code(self.actions, self.act(rows, messages, self.rng)[0]))
+        messages = self.prompt(rows) if message is None else np.array([message])
+        return self.actions.to_world(action_code(self.actions, self.act(rows, messages)[0]))
 
-    def act(self, rows: Array, messages: Array, rng: np.random.Generator) -> Array:
-        """The number of an action for each row."""
-        return sample(forward(self.policy, with_messages(self.senses(rows), messages, self.vocabulary)), rng)
+    def act(self, rows: Array, messages: Array, straying: float = 0.0) -> Array:
+        """The number of an action for each row. With the chance `straying` it is a random one."""
+        logits = forward(self.policy, with_messages(self.senses(rows), messages, self.vocabulary))
+        if straying:
+            logits[self.rng.random(len(rows)) < straying] = 0
+        return sample(logits, self.rng)
 
-    def prompt(self, rows: Array, rng: np.random.Generator) -> Array:
+    def prompt(self, rows: Array) -> Array:
         """The message that it would expect for each row."""
         if self.voice is None:
             raise HormeError("The builder cannot act alone yet. Call `internalise` first.")
-        return sample(forward(self.voice, self.senses(rows)), rng)
+        return sample(forward(self.voice, self.senses(rows)), self.rng)

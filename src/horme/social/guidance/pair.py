@@ -21,7 +21,7 @@ from horme.shell import UNPRACTISED, whole
 from horme.social.guidance import checks
 from horme.social.guidance.builder import Builder, Senses, responses
 from horme.social.guidance.knowledge import Dynamics, Heuristic, Knowledge, Variables, knowledge_for
-from horme.social.guidance.playing import Act, Played, Speak, Stage, joined, play, staged
+from horme.social.guidance.playing import Played, Speak, Stage, joined, play, staged
 from horme.social.guidance.progress import Progress, Round, Study
 from horme.social.guidance.settings import FAST, Settings
 from horme.teaching.pupil import PurposeLike
@@ -32,6 +32,7 @@ from horme.world.layout import Layout
 KIND = "guidance"
 COPIES = 100
 WELL = 0.98  # the success of a guiding frame that counts toward the streak
+STRAYING = 0.5  # a builder that only obeyed would never hear how to recover from its own mistakes
 START, ROUND, VOICE, TEST, REQUEST = range(5)  # streams of random numbers
 
 Mode = Literal["guided", "alone", "random"]
@@ -82,6 +83,8 @@ class Guidance:
         self._desire = checks.guidable(self._scope, goal, variables or {})
         self.goal, self._heuristic = goal, heuristic
         self.variables = {name: np.array(value, float) for name, value in (variables or {}).items()}
+        fixed = (f"{name}={value.tolist()}" for name, value in self.variables.items())
+        self._title = ", ".join([goal, *fixed])
         return self
 
     def learn(
@@ -95,15 +98,19 @@ class Guidance:
 
         After each round the pair is saved to `out`, if that is given, and `progress` is called with it.
         """
-        done = len(self.progress.rounds)
-        end = self.settings.rounds if rounds is None else done + whole("rounds", rounds)
+        left = self.settings.rounds - len(self.progress.spent_on(self._title))
+        left = left if rounds is None else whole("rounds", rounds)
         self._knowledge()
         with self._stage() as stage, nullcontext() if out is None else folder.lock(out, KIND):
-            while len(self.progress.rounds) < end and not (rounds is None and self._is_fluent(self.progress)):
+            for _ in range(left):
+                if rounds is None and self._is_fluent(self.progress):
+                    break
                 self.progress, self.scores = self._round(stage, may_end=rounds is None), {}
                 if out is not None:
                     self.save(out)
                 progress(self)
+            if out is not None:  # there may have been no round to play
+                self.save(out)
         return self
 
     def _round(self, stage: Stage, *, may_end: bool) -> Progress:
@@ -113,7 +120,7 @@ class Guidance:
         speaker = self._guiding(now) if settings.intent else self._babbling
         frame = self._play(stage, now, speaker, rng, steps=settings.guiding_steps)
         steps = now.steps + len(frame.steps.rows)
-        record = Round(steps, float(np.mean(frame.met_at >= 0)), now.accuracy)
+        record = Round(self._title, steps, float(np.mean(frame.met_at >= 0)), now.accuracy)
         usage = np.bincount(frame.steps.messages, minlength=settings.messages)
         now = replace(now, steps=steps, rounds=(*now.rounds, record), usage=usage)
         if may_end and self._is_fluent(now):  # one more fit would leave a builder that nobody has tested
@@ -126,16 +133,15 @@ class Guidance:
 
     def _is_fluent(self, now: Progress) -> bool:
         streak = self.settings.streak
-        return 0 < streak == sum(one.success >= WELL for one in now.rounds[-streak:])
+        return 0 < streak == sum(one.success >= WELL for one in now.spent_on(self._title)[-streak:])
 
-    def internalise(self, steps: int = 40_000) -> Self:
-        """Guide the builder for so many steps, after which it can tell itself what the architect would say."""
+    def internalise(self, steps: int = 100_000) -> Self:
+        """Guide the builder for so many steps, from which it learns to tell itself the messages."""
         now, rng, steps = self.progress, self._rng(VOICE), whole("steps", steps, 1)
         with self._stage() as stage:
-            frame = self._play(stage, now, self._guiding(now), rng, steps=steps).steps
-            self.progress = self._study.internalise(
-                replace(now, steps=now.steps + len(frame.rows)), frame, rng
-            )
+            frame = self._play(stage, now, self._guiding(now), rng, steps=steps, straying=STRAYING).steps
+            now = replace(now, steps=now.steps + len(frame.rows))
+            self.progress = self._study.internalise(now, frame, rng)
         self.scores = {case: score for case, score in self.scores.items() if case[1] != "alone"}
         return self
 
@@ -147,17 +153,14 @@ class Guidance:
         if mode not in get_args(Mode):
             raise HormeError(f"mode is {mode!r}. Choose from: {', '.join(get_args(Mode))}.")
         now, rng, episodes = self.progress, self._rng(TEST), whole("episodes", episodes, 1)
-        speaker = self._guiding(now) if mode == "guided" else self._babbling
-        if mode == "alone":
-            speaker = self._musing
-        act: Act | None = None
-        if mode == "random":
-            act = lambda rows, _: rng.integers(self._study.actions, size=len(rows))  # noqa: E731
+        speaker = self._musing if mode == "alone" else self._babbling
+        speaker = self._guiding(now) if mode == "guided" else speaker
         with self._stage(steps) as stage:
-            _, met_at, held = self._play(stage, now, speaker, rng, episodes=episodes, act=act)
+            _, met_at, held = self._play(
+                stage, now, speaker, rng, episodes=episodes, straying=mode == "random"
+            )
         times = met_at[met_at >= 0]
-        fixed = "".join(f", {name}={value.tolist()}" for name, value in self.variables.items())
-        score = self.scores[self.goal + fixed, mode, stage.first.time_limit or 0] = Score(
+        score = self.scores[self._title, mode, stage.first.time_limit or 0] = Score(
             episodes=episodes,
             competence=len(times) / episodes,
             interval=interval(len(times), episodes),
@@ -240,13 +243,11 @@ class Guidance:
         *,
         steps: int = 0,
         episodes: int = 0,
-        act: Act | None = None,
+        straying: float = 0.0,
     ) -> Played:
         """Whole episodes: a test of so many, or a frame that has at least so many steps."""
-        act, seeds = (
-            act or partial(self._builder(now, rng).act, rng=rng),
-            UNPRACTISED if episodes else (0, 2**31),
-        )
+        act = partial(self._builder(now, rng).act, straying=straying)
+        seeds = UNPRACTISED if episodes else (0, UNPRACTISED[0])
         parts: list[Played] = []
         played, taken = 0, 0
         while played < episodes or taken < steps:
@@ -286,7 +287,7 @@ class Guidance:
 
     def _musing(self, _: Variables, rng: np.random.Generator) -> Speak:
         builder = self._builder(self.progress, rng)
-        return lambda rows, _: builder.prompt(rows, rng)
+        return lambda rows, _: builder.prompt(rows)
 
 
 def load(
@@ -298,7 +299,7 @@ def load(
     env: Any = None,
     copies: int = COPIES,
 ) -> Guidance:
-    """The pair in a folder. Its builder acts with no world and no other argument; see `Guidance` for those."""
+    """The pair in a folder. Its builder needs no other argument to act; see `Guidance` for those."""
     tree, text = keeping.fetch(path, KIND)
     purpose = parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=tree["purpose_folder"])
     layout, actions = Layout.from_json(tree["layout"]), Actions.from_json(tree["actions"])

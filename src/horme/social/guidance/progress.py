@@ -1,6 +1,7 @@
-"""What a pair has learned so far, and how a frame changes it. Nothing here knows of the goal."""
+"""What a pair has learned so far, and how a frame changes it. The fits see only `Steps`."""
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,10 +13,11 @@ from horme.social.guidance.playing import Steps, joined
 from horme.social.guidance.settings import Settings
 
 SAMPLE = 500  # rows kept to show what the messages mean
-VOICE = Settings(width=128, epochs=40, builder_rate=3e-3)  # guessing a message is far harder than obeying one
+VOICE = Settings(width=128, epochs=20, builder_rate=1e-2)  # guessing a message is far harder than obeying one
 
 
 class Round(NamedTuple):
+    goal: str  # with its fixed variables
     steps: int  # in the world, since the start
     success: float  # in its guiding frame
     accuracy: float  # of the architect's model in that frame, on held-out steps
@@ -35,6 +37,10 @@ class Progress:
     watched: tuple[Steps, ...] = ()  # and in the architect's
     steps: int = 0
     rounds: tuple[Round, ...] = ()
+
+    def spent_on(self, goal: str) -> list[Round]:
+        """The latest rounds, back to the last change of goal."""
+        return [*takewhile(lambda one: one.goal == goal, reversed(self.rounds))][::-1]
 
     def to_tree(self) -> dict[str, Any]:
         return vars(self)
