@@ -75,7 +75,7 @@ def _apart(a: Array, b: Array) -> Array:
 
 def _fetching(agent: Array, blocks: Array, held: Array) -> Array:
     """[n, blocks]: the steps until each is in the hand. While one is there, no other can be."""
-    steps = np.where(held.any(1)[:, None], np.inf, _apart(blocks, agent[:, None]) + 1)
+    steps = np.where(held.any(1, keepdims=True), np.inf, _apart(blocks, agent[:, None]) + 1)
     return np.where(held, 0, steps)
 
 

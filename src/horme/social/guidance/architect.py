@@ -66,7 +66,7 @@ class Chart:
         fresh = (
             np.diff(np.maximum.accumulate(numbers).clip(self._rows.size - 1), prepend=self._rows.size - 1) > 0
         )
-        if count := np.count_nonzero(fresh):
+        if count := int(fresh.sum()):
             self._rows.add(count)[:] = marked[fresh]
             rows, variables, states = rows[fresh], self._own(episodes[fresh]), self._states.add(count)
             met, final = self._architect.goal.holds(rows, None, variables), rows[:, -1] > 0

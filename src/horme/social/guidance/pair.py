@@ -53,6 +53,8 @@ class Guidance:
         copies: how many copies of the world may be open at once. An instance is never copied.
     """
 
+    scores: dict[tuple[str, str, int], Score]  # the present builder's, by goal, mode and time limit
+
     def __init__(
         self,
         purpose: PurposeLike,
@@ -153,7 +155,7 @@ class Guidance:
         if mode not in get_args(Mode):
             raise HormeError(f"mode is {mode!r}. Choose from: {', '.join(get_args(Mode))}.")
         now, rng, episodes = self.progress, self._rng(TEST), whole("episodes", episodes, 1)
-        speaker = self._musing if mode == "alone" else self._babbling
+        speaker: MakeSpeaker = self._musing if mode == "alone" else self._babbling
         speaker = self._guiding(now) if mode == "guided" else speaker
         with self._stage(steps) as stage:
             _, met_at, held = self._play(
@@ -211,7 +213,7 @@ class Guidance:
         self.purpose, self.layout, self.actions, self.settings = purpose, layout, actions, settings
         self.seed, self._scope, self._requests = whole("seed", seed), purpose.bind(layout), 0
         self._study = Study(Senses(layout), math.prod(actions.choices), settings)
-        self.scores: dict[tuple[str, str, int], Score] = {}  # by goal, mode and time limit
+        self.scores = {}
 
     def _equip(self, dynamics: Dynamics | None, operators: Robot | None, env: Any, copies: int) -> None:
         self._dynamics, self._operators, self._env = dynamics, operators, env

@@ -48,7 +48,10 @@ class Progress:
     @classmethod
     def from_tree(cls, tree: dict[str, Any]) -> Self:
         parts: dict[str, Any] = {"guided": Steps, "watched": Steps, "rounds": Round}
-        return cls(**tree | {name: tuple(part(*one) for one in tree[name]) for name, part in parts.items()})
+        lists: dict[str, Any] = {
+            name: tuple(part(*one) for one in tree[name]) for name, part in parts.items()
+        }
+        return cls(**tree | lists)
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,6 @@ class Study:
         """The builder learns to do what it did under guidance, whether or not that went well."""
         frames = (*now.guided, frame)
         policy, _ = self._fit(frames, self.settings.builder_rate, rng)
-        policy[-1] = [part * float(self.settings.sharpening) for part in policy[-1]]
         return replace(now, policy=policy, voice=None, guided=self._carried(frames))
 
     def internalise(self, now: Progress, frame: Steps, rng: np.random.Generator) -> Progress:

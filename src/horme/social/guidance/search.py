@@ -121,7 +121,7 @@ def _select(arms: Array, visits: int, rng: np.random.Generator) -> int:
     return chosen
 
 
-@njit
+@njit(error_model="numpy")
 def advance(trees: Array, nodes: Array, arms: Array, sent: Array, reached: Array) -> None:
     """Keep the part of each tree that follows from the message that was sent and the state that it led to."""
     places = np.empty(nodes.shape[1], np.int32)

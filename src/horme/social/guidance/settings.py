@@ -22,7 +22,7 @@ _COUNTS = {
     "carry": (0, 100),
 }
 # What each other number must stay below. All are above 0.
-_AMOUNTS = {"held_out": 1, "model_rate": 1, "builder_rate": 1, "loudness": 100, "sharpening": 100}
+_AMOUNTS = {"held_out": 1, "model_rate": 1, "builder_rate": 1, "loudness": 100}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,20 +30,19 @@ class Settings:
     """The defaults are the fast ones. Change a preset with `dataclasses.replace`."""
 
     messages: int = 18
-    rounds: int = 60  # at most; each is a guiding frame and a modelling frame
+    rounds: int = 100  # at most; each is a guiding frame and a modelling frame
     streak: int = 5  # guiding frames in a row that must go well for learning to end early; 0 for never
     guiding_steps: int = 2000  # at least, in whole episodes
-    modelling_steps: int = 4000
+    modelling_steps: int = 6000
     simulations: int = 20  # for each message that is sent
     prior: int = 50  # simulations that a message's expected worth after one step counts as
     width: int = 64  # of the two hidden layers
-    epochs: int = 10
+    epochs: int = 20
     patience: int = 300  # epochs without a better accuracy on the held-out share
     held_out: float = 0.05
     model_rate: float = 1e-2
-    builder_rate: float = 3e-2
-    loudness: float = 5.0  # the height of the one-hot message, beside observations that reach 1
-    sharpening: float = 1.1  # what the builder multiplies its logits by after each fit
+    builder_rate: float = 2e-2
+    loudness: float = 3.0  # the height of the one-hot message, beside observations that reach 1
     carry: int = 0  # earlier frames that stay in each buffer
     intent: bool = True  # False is the control in which the guiding messages are random
 
@@ -61,6 +60,7 @@ class Settings:
 
 FAST = Settings()
 PUBLISHED = Settings(
+    rounds=60,
     streak=0,
     guiding_steps=12_000,
     modelling_steps=12_000,
@@ -72,5 +72,4 @@ PUBLISHED = Settings(
     model_rate=5e-4,
     builder_rate=1e-4,
     loudness=1.0,
-    sharpening=1.0,
 )
