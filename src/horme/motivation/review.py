@@ -1,6 +1,7 @@
 """Between steps the robot looks over its experience: it surveys its body, sets up skills, and studies."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -39,20 +40,20 @@ def reflect(repertoire: Repertoire, practised: Control | Lent | None) -> None:
     low, high = np.minimum(mind.body.low, latest.min(0)), np.maximum(mind.body.high, latest.max(0))
     mind.body = replace(mind.body, low=low, high=high)
     rng = mind.rng(Stream.STUDY, mind.steps)
-    if skills := [practised] if practised else _needed(repertoire):
+    if skills := [practised] if practised else needed(repertoire):
         skill = skills[rng.integers(len(skills))]
         if mind.steps % (LESSON_EVERY * min(skill.stride, 3)) == 0:
             # A skill that begins late has much experience to catch up on.
             behind = skill.lessons < min(mind.steps / LESSON_EVERY / 6, CATCH_UP)
             for _ in range(3 if behind else 1):
-                skill.study(mind.experience, mind.body, rng)
+                mind.working.study(partial(skill.study, mind.experience, mind.body, rng))
 
 
 def _stages(repertoire: Repertoire) -> list[tuple[Desire, Condition]]:
     return [(desire, stage) for desire in missions(repertoire) for stage in desire.stages]
 
 
-def _needed(repertoire: Repertoire) -> list[Control | Lent]:
+def needed(repertoire: Repertoire) -> list[Control | Lent]:
     """The skills for whatever no quick way does well enough."""
     skills = []
     for desire, stage in _stages(repertoire):
@@ -94,7 +95,10 @@ def _named(scope: Scope) -> list[tuple[int, ...]]:
 
 def review(repertoire: Repertoire, rng: np.random.Generator) -> None:
     mind, scope = repertoire.mind, repertoire.scope
-    mind.body = survey(mind.experience, mind.layout, mind.body)
+    handled = [c for anchor, own in repertoire.things.items() if repertoire.handle(anchor) for c in own]
+    # What recordings have suggested gives way to the first survey that the robot makes for itself.
+    is_guess = not mind.reviewed and len(mind.experience.steps()) > mind.steps
+    mind.body = survey(mind.experience, mind.layout, None if is_guess else mind.body, handled)
     mind.foresight = learn_foresight(mind.experience, mind.body, mind.layout.discrete)
     mind.reviewed = mind.steps
     mind.working.forget()
@@ -107,8 +111,8 @@ def review(repertoire: Repertoire, rng: np.random.Generator) -> None:
         focus, goals = _attend(repertoire, attention, desire, stage)
         if goals:
             focus.anchor, goals = _shared(repertoire, goals)
-            alike.setdefault((_signature(goals), focus.lasting), []).append((focus, goals))
-    known = {(_signature(skill.goals), skill.lasting): skill for skill in mind.skills}
+            alike.setdefault((signature(goals), focus.lasting), []).append((focus, goals))
+    known = {(signature(skill.goals), skill.lasting): skill for skill in mind.skills}
     for key, group in alike.items():
         lasting = group[0][0].lasting
         skill = _adjust(mind, known.get(key), _merge([goals for _, goals in group if goals]), lasting)
@@ -149,7 +153,7 @@ def _attend(repertoire: Repertoire, attention: Attention, desire: Desire, stage:
     if (
         focus.skill
         and focus.skill.lessons
-        and _signature(_shared(repertoire, goals)[1]) != _signature(focus.skill.goals)
+        and signature(_shared(repertoire, goals)[1]) != signature(focus.skill.goals)
         and mind.record(desire).competence > 0.8
     ):
         return focus, None  # a skill that works is not given up for a better-looking one
@@ -201,7 +205,7 @@ def _waits_for_moves(mind: Mind, attention: Attention, focus: Focus, columns: tu
     )
 
 
-def _signature(goals: Point | Margin) -> object:
+def signature(goals: Point | Margin) -> object:
     """Equal for goals that one skill can serve."""
     return (
         goals.condition.expanded if isinstance(goals, Margin) else (tuple(goals.columns), tuple(goals.hand))

@@ -56,6 +56,7 @@ class Purpose:
             wrappers=spec.world.get("wrappers", ()),
             episode_steps=spec.world.get("episode_steps"),
             vision=spec.world.get("vision"),
+            ros=spec.world.get("ros"),
             folder=self.folder,
             where=dict.fromkeys(("env", "args", "wrappers"), spec.where.get("env", self.where()))
             | spec.where,
@@ -74,6 +75,7 @@ class Purpose:
         )
         everywhere = (_names(self._domain(name)) for name in (None, *self.domains))
         scope.local = _names(spec) - set.intersection(*everywhere)
+        scope.ros = spec.world.get("ros")
         return scope
 
     def extended(self, desires: Mapping[str, Mapping[str, Any]], domain: str | None = None) -> "Purpose":
@@ -140,8 +142,10 @@ def _names(domain: DomainSpec) -> set[str]:
     return names
 
 
-def read_purpose(source: str | os.PathLike[str] | Mapping[str, Any]) -> Purpose:
+def read_purpose(source: str | os.PathLike[str] | Mapping[str, Any] | Purpose) -> Purpose:
     """Read a purpose from a file, or from a dict of the same form."""
+    if isinstance(source, Purpose):
+        return source
     if isinstance(source, Mapping):
         return Purpose(from_mapping(source, "purpose"), Path.cwd())
     path = Path(source)

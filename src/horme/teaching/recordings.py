@@ -15,9 +15,11 @@ from horme.errors import HormeError
 from horme.purpose import Scope
 from horme.purpose.errors import quoted
 from horme.teaching import cells
+from horme.teaching.datasets import is_dataset, read_dataset
 from horme.teaching.headings import Headings, plain
 from horme.teaching.parts import Part, parts
 from horme.world.actions import Actions
+from horme.world.ros.bags import is_bag, read_bag
 
 TITLE_LINES = 50  # that may stand above the headings
 LISTS = ("examples", "counterexamples", "states", "episodes")  # keys that may hold a JSON file's list
@@ -58,16 +60,19 @@ class _Reader:
     """Each way of reading gives the episodes, and whether they are marked as such."""
 
     def __init__(self, scope: Scope, actions: Actions | None) -> None:
-        self._layout, self._actions = scope.layout, actions
+        self._layout, self._actions, self._ros = scope.layout, actions, scope.ros
         self._headings = Headings(parts(scope), scope.layout.names[:-1])
         shape = actions.shape if actions else ()
         action = Part("action", shape, tuple(range(int(np.prod(shape)))))
         self._action = Headings([action], action.elements)
 
     def read(self, source: Any, label: str) -> tuple[list[Episode], bool]:
+        if is_dataset(source):
+            return [self._checked(*each) for each in read_dataset(source, self._layout, self._actions)], True
         if not isinstance(source, str | os.PathLike):
             return self._data(source, label)
-        path = Path(source)
+        if is_bag(path := Path(source)):
+            return self._data(read_bag(path, self._ros), str(path))
         raw = cells.read_bytes(path)
         if path.suffix.lower() in (".json", ".jsonl") or cells.decoded(raw[:200]).lstrip()[:1] in ("[", "{"):
             found = self._data(_json(path, cells.decoded(raw)), str(path))
@@ -87,10 +92,14 @@ class _Reader:
         if not items or not all(map(self._is_episode, items)):
             return [self._episode(items, None, where)] if items else [], False
         places = [where] if len(items) == 1 else [f"{where}[{n}]" for n in range(len(items))]
-        return [
-            self._episode(item["observations"], item.get("actions"), f"{place}.observations")
-            for item, place in zip(items, places, strict=True)
-        ], True
+        return [self._recorded(item, place) for item, place in zip(items, places, strict=True)], True
+
+    def _recorded(self, item: Mapping[str, Any], where: str) -> Episode:
+        episode = self._episode(item["observations"], item.get("actions"), f"{where}.observations")
+        if not isinstance(ended := item.get("terminated", False), bool | np.bool_):
+            raise HormeError(f"{where}: 'terminated' is {quoted(ended)}. Give true or false.")
+        episode.rows[-1, -1] = ended
+        return episode
 
     def _is_episode(self, item: Any) -> bool:
         return (
