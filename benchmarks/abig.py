@@ -21,7 +21,7 @@ from horme.social.guidance import FAST, PUBLISHED, Guidance
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 TASKS = ["grasp", "place", "h-line", "v-line", "shapes", "taxi"]
-SHAPE_STEPS = 60
+SHAPE_STEPS, SHAPE_MESSAGES = 60, 72
 
 
 def new_pair(task, **options):
@@ -62,7 +62,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--task", nargs="+", choices=TASKS, default=["place"])
     parser.add_argument("--seed", nargs="+", type=int, default=[0])
-    parser.add_argument("--messages", nargs="+", type=int, default=[FAST.messages])
+    parser.add_argument("--messages", nargs="+", type=int, default=[None], help="18, or 72 for shapes")
     parser.add_argument(
         "--carry", nargs="+", type=int, default=[0], help="earlier frames kept in the buffers"
     )
@@ -74,7 +74,9 @@ def main():
     options, names, began = parser.parse_args(), ("task", "seed", "messages", "carry"), 0.0
     if options.alone and options.control:
         parser.error("give --alone or --control, not both")
-    for case in itertools.product(*(getattr(options, name) for name in names)):
+    for task, seed, messages, carry in itertools.product(*(getattr(options, name) for name in names)):
+        usual = SHAPE_MESSAGES if task == "shapes" else FAST.messages
+        case = task, seed, usual if messages is None else messages, carry
         try:
             result = dict(zip(names, case, strict=True), control=options.control) | run(options, *case)
         except horme.HormeError as error:

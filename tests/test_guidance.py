@@ -172,6 +172,11 @@ def test_the_architect_plans_on_operators_that_a_robot_learned():
         Guidance(BUILD, "place", operators=robot)
 
 
+def test_a_pair_that_runs_out_of_rounds_says_so(caplog):
+    on_ice(settings=replace(TINY, messages=1, rounds=2)).learn()
+    assert "try more messages" in caplog.text
+
+
 def test_a_world_that_exists_once_is_neither_copied_nor_closed():
     world = Ice()
     assert on_ice(env=world).learn(1).evaluate(3)["episodes"] == 3

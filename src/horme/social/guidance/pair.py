@@ -17,7 +17,7 @@ from horme.memory import folder, keeping
 from horme.motivation.competence import interval
 from horme.purpose import Purpose, parse_purpose, read_purpose
 from horme.robot import PathLike, Robot
-from horme.shell import UNPRACTISED, whole
+from horme.shell import UNPRACTISED, log, whole
 from horme.social.guidance import checks
 from horme.social.guidance.builder import Builder, Senses, responses
 from horme.social.guidance.knowledge import Dynamics, Heuristic, Knowledge, Variables, knowledge_for
@@ -113,6 +113,13 @@ class Guidance:
                 progress(self)
             if out is not None:  # there may have been no round to play
                 self.save(out)
+        should_be_fluent = rounds is None and self.settings.intent and self.settings.streak
+        if should_be_fluent and not self._is_fluent(self.progress):
+            log.warning(
+                "The rounds are up, and %.0f%% of the last guided episodes met the goal. If more is "
+                "possible, check the dynamics and the heuristic, or try more messages or another seed.",
+                100 * self.progress.rounds[-1].success,
+            )
         return self
 
     def _round(self, stage: Stage, *, may_end: bool) -> Progress:
