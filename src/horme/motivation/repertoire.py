@@ -174,6 +174,12 @@ class Repertoire:
             return quick > learned or sum(part.kind == "thing" for part in parts) > 1
         return self.is_enough(parts) or rng.random() < (0.4 if quick > max(learned, 0.3) else 0.1)
 
+    def serves(self, effect: Effect) -> bool:
+        """Whether it has met its latest goals. Practice is harder, on things that have toppled or strayed."""
+        own = tuple(self.things[effect.anchor].tolist())
+        recent = self.tests([Part("thing", own, own)], quick=True)[-5:]
+        return effect is self.handle(effect.anchor) and sum(recent) == 5
+
     def note(self, parts: list[Part], quick: bool, success: bool) -> None:
         if parts:
             self.mind.ways[way(parts, quick)] = [*self.tests(parts, quick), int(success)][-WINDOW:]

@@ -202,7 +202,7 @@ class Attempt:
             own = [e for e in mind.effects if e.anchor == effect.anchor]
             twin = next((e for e in own if e.is_like(effect, mind.body)), None)
             is_poor = twin and twin is not intended and twin.tries >= 5 and twin.proficiency < 0.5
-            if twin and is_poor and self.caused(twin):
+            if twin and is_poor and self.caused(twin) and not self._situation.repertoire.serves(twin):
                 twin.manoeuvre, twin.results = effect.manoeuvre, [1]
             elif not twin and len(own) < MOST_EFFECTS:
                 mind.effects.append(effect)

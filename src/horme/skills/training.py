@@ -1,4 +1,4 @@
-"""Gradient steps on a skill's networks. The only module that needs JAX."""
+"""Gradient steps on a skill's networks."""
 
 import os
 from collections.abc import Callable
