@@ -37,7 +37,7 @@ def _learn(task, seed, steps, workers):
 
 
 def workers(seed):
-    one, two = (_learn(TASKS["pick"], seed, 30_000, count) for count in (1, 2))
+    one, two = (_learn(TASKS["pick"], seed, 60_000, count) for count in (1, 2))
     return {
         "steps a second, one worker": one[0],
         "two workers' rate, in times that": two[0] / one[0],

@@ -174,17 +174,11 @@ class Repertoire:
             return quick > learned or sum(part.kind == "thing" for part in parts) > 1
         return self.is_enough(parts) or rng.random() < (0.4 if quick > max(learned, 0.3) else 0.1)
 
-    def serves(self, effect: Effect) -> bool:
-        """Whether it has met its latest goals. Practice is harder, on things that have toppled or strayed."""
-        own = tuple(self.things[effect.anchor].tolist())
-        recent = self.tests([Part("thing", own, own)], quick=True)[-5:]
-        return effect is self.handle(effect.anchor) and sum(recent) == 5
-
     def note(self, parts: list[Part], quick: bool, success: bool) -> None:
         if parts:
             self.mind.ways[way(parts, quick)] = [*self.tests(parts, quick), int(success)][-WINDOW:]
         effects = [self.handle(part.number) for part in parts if part.kind == "thing"]
-        if quick and len(effects) == 1 and effects[0] and effects[0].kind in SLIDES:
+        if quick and len(effects) == 1 and effects[0]:
             effects[0].styles[0][success] += 1
             effects[0].restyle()
 

@@ -147,6 +147,9 @@ def _attend(repertoire: Repertoire, attention: Attention, desire: Desire, stage:
             return focus, None
     if _waits_for_moves(mind, attention, focus, stage.columns):
         return focus, None
+    parts = [] if lasting else repertoire.parts(stage)
+    if focus.skill and any(part.kind == "thing" for part in parts) and repertoire.is_enough(parts):
+        return focus, None  # its networks are idle, and fitting their goals is most of a review's cost
     if isinstance(desire, Own):
         return focus, attention.free_point(np.array(stage.columns), focus.things[0] if focus.things else None)
     goals = attention.goals(stage, desire, focus.things)

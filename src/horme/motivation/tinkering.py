@@ -38,7 +38,7 @@ def probe(situation: Situation, anchor: int) -> Actions:
 def repeat(situation: Situation, effect: Effect) -> Actions:
     """Bring an effect about again, varying its manoeuvre the more, the less sure it is."""
     rng, limb, usual = situation.rng, situation.limb, effect.manoeuvre
-    size, doubt = limb.workspace.size, 1 - effect.proficiency
+    size, doubt = limb.workspace.size, (1 - effect.proficiency) * (not effect.serves)
     manoeuvre = varied(usual, rng, 0.25 * size * doubt * rng.random())
     up, aside = limb.workspace.up, limb.workspace.flat(usual.offset)
     # From above there is least in the way, and a thing that is gripped off centre slips out in time.
@@ -201,8 +201,8 @@ class Attempt:
         for effect in self._effects():
             own = [e for e in mind.effects if e.anchor == effect.anchor]
             twin = next((e for e in own if e.is_like(effect, mind.body)), None)
-            is_poor = twin and twin is not intended and twin.tries >= 5 and twin.proficiency < 0.5
-            if twin and is_poor and self.caused(twin) and not self._situation.repertoire.serves(twin):
+            is_poor = twin and twin is not intended and twin.is_poor
+            if twin and is_poor and self.caused(twin):
                 twin.manoeuvre, twin.results = effect.manoeuvre, [1]
             elif not twin and len(own) < MOST_EFFECTS:
                 mind.effects.append(effect)

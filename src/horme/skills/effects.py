@@ -43,7 +43,7 @@ class Effect:
     results: list[int] = field(default_factory=list)  # the latest, oldest first
     # For each switch, as it was beforehand: [low, high] by [failures, successes].
     given: dict[str, list[list[int]]] = field(default_factory=dict)
-    # For a slide, the goals [missed, met] with its present spare actions, and with their opposite.
+    # The goals [missed, met] with its present spare actions and, for a push or a drag, with their opposite.
     styles: list[list[int]] = field(default_factory=lambda: [[0, 0], [0, 0]])
     # [2, distances, speeds]: the discounted successes that followed each state of the hand, and its visits.
     worth: Array = field(default_factory=lambda: np.zeros((2, len(DISTANCES) + 1, len(SPEEDS) + 1)))
@@ -67,9 +67,18 @@ class Effect:
 
     @property
     def works(self) -> bool:
-        """A thing on a rail resists most tries, and may still go wherever it is wanted."""
+        """Goals count too, since practice is harder: on things that have toppled, or against their rails."""
         recent = self.results[-RECENT:]
         return sum(recent) >= 0.4 * len(recent) or self.styles[0][1] > self.styles[0][0]
+
+    @property
+    def serves(self) -> bool:
+        """Whether it meets nearly all its goals, and so is best left as it is."""
+        return self.promise > 0.9
+
+    @property
+    def is_poor(self) -> bool:
+        return self.tries >= 5 and self.proficiency < 0.5 and not self.serves
 
     @property
     def needs(self) -> dict[int, bool]:
@@ -109,7 +118,7 @@ class Effect:
         """Reverse the spare actions if that promises to meet more goals, as a shut grip may."""
         if sum(self.styles[0]) > 2 * RECENT:  # the manoeuvre changes, so old goals count for less
             self.styles[0] = [count // 2 for count in self.styles[0]]
-        if _hope(*self.styles[1]) > self.promise and self.kind != "strike":  # its shots are with this grip
+        if _hope(*self.styles[1]) > self.promise and self.kind in ("push", "drag"):
             self.styles.reverse()
             self.manoeuvre = replace(
                 self.manoeuvre, before=-self.manoeuvre.before, after=-self.manoeuvre.after
