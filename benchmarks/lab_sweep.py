@@ -16,7 +16,7 @@ from worlds import EXAMPLES, TASKS
 
 import horme
 
-RUNS, STEPS = 6, 14_000
+RUNS, STEPS = 12, 15_000
 PRACTICE = 500
 EPISODES = 30
 

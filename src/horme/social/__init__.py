@@ -1,1 +1,1 @@
-"""Learning with other robots: guidance, signs and teams."""
+"""Learning with other robots: `guidance`, `signs` and `teams`. Each is imported by itself."""

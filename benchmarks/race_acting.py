@@ -1,0 +1,56 @@
+"""How long one action takes, and how soon the command line answers. It needs a quiet machine."""
+
+import subprocess
+import sys
+import time
+from functools import partial
+from statistics import median
+
+import numpy as np
+from running import arguments, print_measures, run_all
+from worlds import TASKS
+
+import horme
+
+
+def action(name, steps, avoiding, seed):
+    """Timed between the world's steps, which leave the processor's caches cold."""
+    task, seconds = TASKS[name], []
+    purpose = {key: part for key, part in task.purpose.items() if avoiding or key != "avoid"}
+    robot, env = horme.Robot(purpose, seed=seed).learn(steps), task.make()
+    (mission,) = purpose["missions"]
+    while len(seconds) < 1000:
+        observation, ends = env.reset(seed=2**32 + len(seconds))[0], ()
+        policy = robot.pursue(mission, **task.variables(observation))
+        while not any(ends):
+            began = time.perf_counter()
+            chosen = policy(observation)
+            seconds.append(time.perf_counter() - began)
+            observation, _, *ends, _ = env.step(chosen)
+    return {
+        "microseconds, median": 1e6 * median(seconds),
+        "99th percentile": 1e6 * np.quantile(seconds, 0.99),
+    }
+
+
+def help_page(seed):
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "horme", "--help"], capture_output=True, check=True)
+    return {"microseconds": 1e6 * (time.perf_counter() - began)}
+
+
+CASES = {
+    "network": partial(action, "pendulum", 2000, False),
+    "grasp": partial(action, "pick", 2000, False),
+    "push": partial(action, "push", 2000, False),
+    "push-avoiding": partial(action, "push", 2000, True),
+    "help": help_page,
+}
+
+
+def run(case, seed):
+    return CASES[case](seed)
+
+
+if __name__ == "__main__":
+    print_measures(run_all(run, arguments(__doc__, CASES, seeds=3)), median, lambda _, value: f"{value:,.0f}")
