@@ -9,7 +9,7 @@ from worlds import TASKS
 
 EPISODES = 100
 GOALS = {"reach": 0.95, "push": 0.9, "pick": 0.9, "slide": 0.7}
-RIVALS = {"reach": "sb3-zoo-reach", "push": "sbx-small", "pick": "sbx-small"}  # the best of race_pilot.py
+RIVALS = {"reach": "sb3-zoo-reach", "push": "sbx-small", "pick": "sbx-small"}  # see race_pilot.py
 PEER_SECONDS = 1800
 FINAL_STEPS, MOST_STEPS = 30_000, 200_000
 
@@ -90,12 +90,14 @@ def run(case, seed):
 
 
 def main():
-    options = arguments(__doc__, [*GOALS, *(f"{name}-peer" for name in RIVALS)], seeds=5)
-    results = dict(run_all(run, options, lambda case, usual: 1 if "peer" in case else usual))
+    options = arguments(__doc__, [*(f"{name}-peer" for name in RIVALS), *GOALS], seeds=5)
+    options.cases.sort(key=lambda case: "peer" not in case)
+    results = {}
     print_header(
         "Task", "Runner", "Steps", "CPU s", "Success", "Times the simulator", "Worst at the end", "Lead"
     )
-    for case, runs in results.items():
+    for case, runs in run_all(run, options, lambda case, usual: 1 if "peer" in case else usual):
+        results[case] = runs
         name, _, is_peer = case.partition("-")
         steps, seconds, share = (
             median(each[key] for each in runs) for key in ("steps", "seconds", "success")

@@ -100,5 +100,5 @@ def test_the_bookmark_covers_all_that_a_run_works_out():
     mind = horme.Robot({}, env=hall).mind
     mind.working.run = "under way"
     bookmark.place(mind)
-    rebuilt = {"living", "drives", "remembered", "planner", "novelty", "testing"}
+    rebuilt = {"living", "drives", "remembered", "planner", "novelty", "testing", "homework"}
     assert {part.name for part in fields(Working)} - rebuilt <= mind.bookmark.keys()

@@ -1,13 +1,14 @@
 """Lets MuJoCo and pygame draw on a Linux machine that has no display."""
 
 import atexit
-import copy
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes.util import find_library
 from typing import Any
+
+import numpy as np
 
 from horme.errors import HormeError
 
@@ -43,23 +44,27 @@ def check_window(env: Any) -> None:
 @contextmanager
 def undisturbed(env: Any) -> Iterator[None]:
     """Undo what drawing does to a simulation. Some recompute their physics for each picture."""
-    inner, mujoco = getattr(env, "unwrapped", env), sys.modules.get("mujoco")
-    physics = copy.copy(inner.data) if _is_mujoco(env) and hasattr(mujoco, "mj_copyData") else None
+    inner = getattr(env, "unwrapped", env)
+    # Array by array, since MuJoCo 3.3.0 has no mj_copyData.
+    parts = {name: getattr(inner.data, name) for name in dir(inner.data)} if _is_mujoco(env) else {}
+    physics = {name: part.copy() for name, part in parts.items() if isinstance(part, np.ndarray)}
     generator = getattr(inner, "_np_random", None)
     luck = generator.bit_generator.state if generator else None
     try:
         yield
     finally:
-        if mujoco and physics:
-            mujoco.mj_copyData(inner.data, inner.model, physics)
+        for name, values in physics.items():
+            # Those of contacts may have changed in size, and each step works them out anew.
+            if (part := getattr(inner.data, name)).shape == values.shape and part.flags.writeable:
+                part[...] = values
         if generator:
             generator.bit_generator.state = luck
 
 
 def is_safe_to_draw(env: Any) -> bool:
-    """False for a MuJoCo world that has nothing to draw on, or whose state this MuJoCo cannot put back."""
+    """False for a MuJoCo world that has nothing to draw on."""
     has_surface = _has_display() or os.environ.get("MUJOCO_GL") in ("osmesa", "egl")
-    return not _is_mujoco(env) or (has_surface and hasattr(sys.modules["mujoco"], "mj_copyData"))
+    return not _is_mujoco(env) or has_surface
 
 
 def _is_mujoco(env: Any) -> bool:
