@@ -4,18 +4,25 @@ import copy
 import logging
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from horme.errors import HormeError
 from horme.habitat import Habitat
+from horme.memory import folder
 from horme.memory.experience import Experience
 from horme.motivation import merging
 from horme.motivation.inheritance import inherit
 from horme.motivation.mind import Mind
 from horme.motivation.repertoire import Repertoire
-from horme.purpose import Purpose, Scope
+from horme.purpose import Purpose, Scope, parse_purpose
 
 Saved = dict[str, Any]  # a domain, and its mind as a tree
+
+
+def saved_purpose(path: folder.PathLike, text: str, origin: str) -> Purpose:
+    """A folder's copy of its purpose. Its `file.py` is still looked for at the `origin`."""
+    return parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=origin)
 
 
 def empty(habitat: Habitat, purpose: Purpose, domain: str | None, seed: int) -> tuple[Mind, Scope]:
@@ -48,7 +55,7 @@ def restored(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Save
 
 def heir(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Saved) -> tuple[Mind, Scope]:
     """It opens the world, to see how much of the saved mind applies there."""
-    past = Mind.from_tree(copy.deepcopy(saved["mind"]))
+    past = _copy(saved)
     mind, scope = empty(habitat, purpose, domain, past.seed)
     if past.layout.differences(mind.layout) or past.actions.differences(mind.actions):
         inherit(Repertoire(mind, scope), Repertoire(past, purpose.names(past.layout, saved["domain"])))
@@ -62,9 +69,9 @@ def heir(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Saved) -
 
 def merge(own: list[Saved], theirs: list[Saved], mind: Mind, scope: Scope) -> list[Saved]:
     """Merge domain by domain. `mind` is the first of `own`, and is changed; the rest are returned."""
-    minds = {saved["domain"]: Mind.from_tree(copy.deepcopy(saved["mind"])) for saved in own[1:]}
+    minds = {saved["domain"]: _copy(saved) for saved in own[1:]}
     minds = {own[0]["domain"]: mind} | minds
-    others = {saved["domain"]: Mind.from_tree(copy.deepcopy(saved["mind"])) for saved in theirs}
+    others = {saved["domain"]: _copy(saved) for saved in theirs}
     # A memory that names no domain would be out of reach beside one that does.
     names = own[0]["domain"], theirs[0]["domain"]
     if None in names and minds.keys().isdisjoint(others):
@@ -89,3 +96,7 @@ def _compare(mind: Mind, other: Mind, *, by_name: bool) -> None:
             f"These are not memories of the same body: {'; '.join(changes)}. "
             "To keep several worlds in one memory, make them `domains` of one purpose."
         )
+
+
+def _copy(saved: Saved) -> Mind:
+    return Mind.from_tree(copy.deepcopy(saved["mind"]))

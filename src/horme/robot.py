@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -26,7 +25,7 @@ from horme.motivation.practice import Practice
 from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
-from horme.purpose import Desire, Purpose, parse_purpose, read_purpose
+from horme.purpose import Desire, Purpose, read_purpose
 from horme.shell import UNPRACTISED, Budget, Loop, advance, afterwards, every, held_signals, whole
 from horme.teaching.pupil import Pupil, PurposeLike
 from horme.world.faults import Mender
@@ -341,7 +340,7 @@ def load(
     """
     meta, arrays, text = folder.read(path)
     if purpose is None:
-        wanted = parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=meta["purpose_folder"])
+        wanted = minds.saved_purpose(path, text, meta["purpose_folder"])
     else:
         wanted = read_purpose(purpose)
     saved = packing.join(meta["minds"], arrays)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -14,8 +13,9 @@ from threadpoolctl import threadpool_limits
 from horme.arrays import Array
 from horme.errors import HormeError
 from horme.memory import folder, keeping
+from horme.minds import saved_purpose
 from horme.motivation.competence import interval
-from horme.purpose import Purpose, parse_purpose, read_purpose
+from horme.purpose import Purpose, read_purpose
 from horme.robot import PathLike, Robot
 from horme.shell import UNPRACTISED, log, whole
 from horme.social.guidance import checks
@@ -310,7 +310,7 @@ def load(
 ) -> Guidance:
     """The pair in a folder. Its builder needs no other argument to act; see `Guidance` for those."""
     tree, text = keeping.fetch(path, KIND)
-    purpose = parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=tree["purpose_folder"])
+    purpose = saved_purpose(path, text, tree["purpose_folder"])
     layout, actions = Layout.from_json(tree["layout"]), Actions.from_json(tree["actions"])
     pair = Guidance.__new__(Guidance)
     pair._set_up(purpose, layout, actions, Settings(**tree["settings"]), tree["seed"])

@@ -14,7 +14,7 @@ from horme.arrays import Array
 from horme.errors import HormeError
 from horme.memory import folder, keeping
 from horme.robot import REPORT_EVERY, SAVE_EVERY, PathLike
-from horme.shell import Budget, afterwards, every, held_signals, whole
+from horme.shell import Budget, Loop, advance, afterwards, every, held_signals, whole
 from horme.social.signs import geometry
 from horme.social.signs.referents import Referents
 from horme.social.signs.settings import FAST, Search, Settings
@@ -95,9 +95,8 @@ class Game:
         With `out`, the game is saved there every 30 seconds and at the end, also on Ctrl-C or an error.
         `progress` is called with the game a few times a second.
         """
-        began = len(self.history)
         if rounds is None and minutes is None:
-            rounds = max(self.planned - began, 0)
+            rounds = max(self.planned - len(self.history), 0)
         budget = Budget(None if rounds is None else whole("rounds", rounds), minutes)
         ticks = [every(REPORT_EVERY, lambda: progress(self))] if progress else []
         with held_signals() as signals, ExitStack() as stack:
@@ -105,10 +104,7 @@ class Game:
                 stack.enter_context(folder.lock(out, KIND))
                 stack.enter_context(afterwards(lambda _: self.save(out)))
                 ticks.append(every(SAVE_EVERY, lambda: self.save(out)))
-            while not signals and budget.allows(len(self.history) - began):
-                self._practise()
-                for tick in ticks:
-                    tick()
+            advance(self._rounds(), budget, signals, ticks)
         return self
 
     @property
@@ -117,6 +113,11 @@ class Game:
         return (
             self.settings.varied_rounds if self.referents.varies and not self.fixed else self.settings.rounds
         )
+
+    def _rounds(self) -> Loop:
+        while True:
+            self._practise()
+            yield
 
     def _practise(self) -> None:
         rng = self._rng(Stream.ROUND, len(self.history))

@@ -4,7 +4,6 @@ import itertools
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,12 +11,13 @@ import numpy as np
 from horme.errors import HormeError, nearest
 from horme.memory import folder, keeping
 from horme.memory.experience import Experience
+from horme.minds import saved_purpose
 from horme.motivation import aims, bookmark, drives
 from horme.motivation.competence import Record
 from horme.motivation.mind import Mind, Stream
 from horme.motivation.pursuit import HORIZON, Outcome
 from horme.motivation.standing import FREE_PLAY, Standing
-from horme.purpose import Purpose, parse_purpose, read_purpose
+from horme.purpose import Purpose, read_purpose
 from horme.robot import REPORT_EVERY, SAVE_EVERY, PathLike
 from horme.shell import UNPRACTISED, Budget, advance, afterwards, every, held_signals, whole
 from horme.social.teams.commons import Commons
@@ -201,7 +201,7 @@ class Team:
         """
         tree, text = keeping.fetch(path, KIND)
         if purpose is None:
-            wanted = parse_purpose(text, name=str(Path(path, folder.PURPOSE)), folder=tree["purpose_folder"])
+            wanted = saved_purpose(path, text, tree["purpose_folder"])
         else:
             wanted = read_purpose(purpose)
         team = cls.__new__(cls)
