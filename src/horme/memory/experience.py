@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -61,30 +60,41 @@ class Experience:
 
     def begin(self, row: Array) -> None:
         """Start an episode."""
-        self._append(row, self.episode[-1] + 1 if self._size else 0)
+        self._append(row, begins=True)
 
     def extend(self, action: Array, row: Array, aim: Array | None = None, blind: bool = False) -> None:
         """Add the action taken on the latest observation, and the observation that followed."""
         self.actions[-1], self.blind[-1] = action, blind
         if aim is not None:
             self.aims[-1] = aim
-        self._append(row, self.episode[-1])
+        self._append(row, begins=False)
 
     def add(self, other: "Experience") -> tuple[int, int]:
         """Append the episodes of another that it lacks. Returns the steps and the episodes added."""
-        # A short episode may recur, and how often tells the chances.
-        known = Counter(rows.tobytes() + actions.tobytes() for rows, actions in self.episodes())
-        start = steps = episodes = 0
-        for rows, actions in other.episodes():
-            if known[key := rows.tobytes() + actions.tobytes()]:
-                known[key] -= 1
-            else:
-                self.begin(rows[0])
-                for at in range(start, start + len(actions)):
-                    self.extend(other.actions[at], other.rows[at + 1], other.aims[at], other.blind[at])
-                steps, episodes = steps + len(actions), episodes + 1
-            start += len(rows)
-        return steps, episodes
+        new = np.flatnonzero(self.twins(other) < 0)
+        begins, done = np.diff(other.episode[new], prepend=-1) > 0, 0
+        while done < len(new):
+            room, size = self._make_room(), self._size
+            part = slice(done, done := min(done + room, len(new)))
+            entries = {name: field[new[part]] for name, field in other._fields.items()}
+            for name, values in (entries | {"episode": self._latest + begins[part].cumsum()}).items():
+                self._fields[name][size : size + len(values)] = values
+            self._size += done - part.start
+        return int((~begins).sum()), int(begins.sum())
+
+    def twins(self, other: "Experience") -> Array:
+        """For each entry of another, the same one here; or -1 if its episode is lacking.
+
+        A short episode may recur, and how often tells the chances, so none is the twin of two.
+        """
+        known: dict[int, list[int]] = {}
+        for mark, start, _ in self._marks():
+            known.setdefault(mark, []).append(start)
+        left, twins = {mark: iter(starts) for mark, starts in known.items()}, np.full(len(other), -1)
+        for mark, start, length in other._marks():
+            if mark in left and (own := next(left[mark], None)) is not None:
+                twins[start : start + length] = np.arange(own, own + length)
+        return twins
 
     def first(self, index: Array) -> Array:
         """The first entry of each entry's episode."""
@@ -124,14 +134,30 @@ class Experience:
         experience._size = len(tree["rows"])
         return experience
 
-    def _append(self, row: Array, episode: int) -> None:
+    def _marks(self) -> Iterator[tuple[int, int, int]]:
+        """For each episode: a number that stands for it, its first entry and its length."""
+        start = 0
+        for rows, actions in self.episodes():
+            # An action may come back from a file with its last digit changed.
+            yield hash((rows.tobytes(), (actions.round(2) + 0).tobytes())), start, len(rows)
+            start += len(rows)
+
+    @property
+    def _latest(self) -> int:
+        return self.episode[-1] if self._size else -1
+
+    def _make_room(self) -> int:
+        """For one entry at least. Returns for how many."""
         if self._size >= self.capacity:
             self._forget()
-            episode += 1
         if self._size == len(self._fields["rows"]):
             room = min(self.capacity, max(1024, 2 * self._size))
             self._fields = {name: np.resize(f, (room, *f.shape[1:])) for name, f in self._fields.items()}
-        entry = {"rows": row, "actions": 0, "aims": np.nan, "blind": False, "episode": episode}
+        return len(self._fields["rows"]) - self._size
+
+    def _append(self, row: Array, *, begins: bool) -> None:
+        self._make_room()
+        entry = {"rows": row, "actions": 0, "aims": np.nan, "blind": False, "episode": self._latest + begins}
         for name, value in entry.items():
             self._fields[name][self._size] = value
         self._size += 1
