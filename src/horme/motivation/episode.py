@@ -49,13 +49,9 @@ class Episode:
         if missed:
             situation.action = None
         self._observe(row)
-        if (action := situation.action) is not None:
-            is_blind = move.blind and action is move.action
-            self._log.extend(action, situation.row, self.agent.bouts.exercise.aim, is_blind)
-            mind.diary.broke(mind.steps, situation.avoidances.entered)
-        elif self._mender.sound:
-            self._log.begin(situation.row)
-            if missed:
+        if self._mender.sound:
+            is_blind = move.blind and situation.action is move.action
+            if remember(self._log, situation, self.agent.bouts.exercise.aim, is_blind) or missed:
                 mind.diary.broke(mind.steps, situation.avoidances.entered)
         self._is_over = terminated or truncated
         if self._is_over:
@@ -70,3 +66,12 @@ class Episode:
 
     def _observe(self, row: Array) -> None:
         self.situation.observe(self._mender.mend(row, self._mind.steps), sound=self._mender.sound)
+
+
+def remember(log: Experience, situation: Situation, aim: Array | None, blind: bool) -> bool:
+    """Store the latest row as the end of a step or, if no action led to it, as a start. True for a step."""
+    if situation.action is None:
+        log.begin(situation.row)
+        return False
+    log.extend(situation.action, situation.row, aim, blind)
+    return True
