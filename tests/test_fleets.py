@@ -22,7 +22,7 @@ from horme import cluster
 from horme.fleets import dispatch
 from horme.memory.experience import Experience
 from horme.motivation import competence, debriefing
-from horme.skills.effects import Effect, Manoeuvre
+from horme.skills.effects import RESULTS, Effect, Manoeuvre
 
 STACK = Path(__file__).parent.parent / "examples" / "stack.yaml"
 
@@ -32,8 +32,8 @@ def workers():
     """A cluster to join, with no TLS, on loopback."""
     from distributed import LocalCluster
 
-    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
-    with LocalCluster(n_workers=2, **options) as local:
+    options = {"threads_per_worker": 1, "dashboard_address": "127.0.0.1:0", "host": "127.0.0.1"}
+    with LocalCluster(n_workers=2, scheduler_kwargs={"dashboard": False}, **options) as local:
         yield local.scheduler_address
 
 
@@ -236,6 +236,14 @@ def test_two_scouts_that_both_change_their_grip_change_it_once():
     for _ in range(2):
         debriefing._add_tries(own, before, after)
     assert own.manoeuvre.before == -1 and own.styles == [[0, 4], [2, 0]]
+
+
+def test_a_scout_with_more_tries_than_are_kept_reports_all_its_latest():
+    own = Effect("hold", 0, Manoeuvre(*np.ones((4, 1))), results=[0] * RESULTS, tries=RESULTS)
+    before, after = copy.deepcopy(own), copy.deepcopy(own)
+    after.results, after.tries = [1] * RESULTS, 2 * RESULTS + 3
+    debriefing._add_tries(own, before, after)
+    assert own.results == after.results
 
 
 def test_merged_rules_join_what_neither_knew_alone():

@@ -5,6 +5,7 @@ import numpy as np
 from horme.arrays import Array
 from horme.motivation import modelling
 from horme.motivation.competence import Record
+from horme.motivation.episode import remember
 from horme.motivation.mind import Mind, Stream
 from horme.motivation.repertoire import PROBES, WINDOW
 from horme.motivation.scouting import Briefing, Findings, Tallies
@@ -31,17 +32,15 @@ def _relive(mind: Mind, scope: Scope, findings: Findings) -> None:
     """Go through the steps as if they were the mind's own, with the same reviews and lessons."""
     log, rng = findings.log, mind.rng(Stream.PRACTICE, mind.resets)
     for entry, row in enumerate(log["rows"]):
+        action, aim, blind = (log[name][entry - 1] for name in ("actions", "aims", "blind"))
         if not entry or log["episode"][entry] != log["episode"][entry - 1]:
             situation = Situation(mind, scope, rng, learning=True)
-            situation.observe(row)
-            mind.experience.begin(row)
-            continue
-        action, aim, blind = (log[name][entry - 1] for name in ("actions", "aims", "blind"))
-        situation.action, mind.working.testing = action, entry in findings.tests
+        else:
+            situation.action, mind.working.testing = action, entry in findings.tests
         situation.observe(row)
-        mind.experience.extend(action, row, aim, blind)
-        mind.steps += 1
-        modelling.reflect(situation, None)
+        if remember(mind.experience, situation, aim, blind):
+            mind.steps += 1
+            modelling.reflect(situation, None)
 
 
 def _add_tests(mind: Mind, before: Tallies, after: Tallies, step: int) -> None:
@@ -92,7 +91,7 @@ def _add_tries(own: Effect, before: Effect, after: Effect) -> None:
     styles = (_styles(after, before) - before.styles + _styles(own, before)).clip(0)
     is_reversed = own.is_reversed(before)
     if (tries := after.tries - before.tries) or after.results != before.results:
-        new = after.results[len(after.results) - tries :]
+        new = after.results[max(len(after.results) - tries, 0) :]
         is_anew = len(after.results) < min(len(before.results) + tries, RESULTS)
         own.results = after.results if is_anew else [*own.results, *new][-RESULTS:]
         own.tries, own.worth = own.tries + tries, after.worth
