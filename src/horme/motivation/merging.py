@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from horme.arrays import Array
+from horme.memory.experience import Experience
 from horme.motivation import modelling, review
 from horme.motivation.mind import Mind, Stream, Working
 from horme.motivation.repertoire import Repertoire
@@ -36,15 +38,15 @@ def settle(mind: Mind, scope: Scope) -> None:
 
 
 def _merge_pasts(mind: Mind, other: Mind) -> None:
-    stored = np.array(
-        [(len(e.steps()), len(np.unique(e.episode))) for e in (mind.experience, other.experience)]
-    )
-    lived = np.array([(each.steps, each.resets) for each in (mind, other)])
-    if not any(added := mind.experience.add(other.experience)):
+    own, theirs = mind.experience, other.experience
+    lived, twins = np.array([(each.steps, each.resets) for each in (mind, other)]), own.twins(theirs)
+    common = _common_past(own, theirs, twins, lived)
+    # A recording lacks what only the robot that lived it knew.
+    held = np.flatnonzero(twins >= 0)
+    own.aims[twins[held]] = np.fmax(own.aims[twins[held]], theirs.aims[held])
+    own.blind[twins[held]] |= theirs.blind[held]
+    if not any(own.add(theirs)) and common[0] == other.steps:
         return
-    # Recordings are stored, but were never counted as practice.
-    studied = (stored - lived).clip(0).min(0)
-    common = (stored[1] - added - studied).clip(0, lived.min(0))
     mind.steps, mind.resets = (lived.sum(0) - common).tolist()
     mind.shown += other.shown
     mind.diary.add(other.diary, delay := mind.steps - other.steps)
@@ -54,6 +56,23 @@ def _merge_pasts(mind: Mind, other: Mind) -> None:
     for record in other.records.values():
         record.postpone(delay)
         record.tests = [[step + delay, *result] for step, *result in record.tests]
+
+
+def _common_past(own: Experience, theirs: Experience, twins: Array, lived: Array) -> Array:
+    """The steps and the resets that both minds count: what they share, less recordings."""
+    stored = np.array([(len(each.steps()), len(each) - len(each.steps())) for each in (own, theirs)])
+    steps = theirs.steps()[twins[theirs.steps()] >= 0]
+    shared, studied = np.array([len(steps), (twins >= 0).sum() - len(steps)]), (stored - lived).clip(0)
+    # Either both have studied the same, or one has studied the other's practice. Recordings bear no mark,
+    # but they have no aims; and where practice has none either, the numbers tell.
+    ours, others = (np.isfinite(aims).any(1) for aims in (own.aims[twins[steps]], theirs.aims[steps]))
+    is_export = (ours != others).any() or (
+        not ours.any() and len(steps) in (*studied[:, 0], studied[:, 0].sum())
+    )
+    shared = (shared - (studied.sum(0) if is_export else studied.min(0))).clip(0)
+    # Steps that were faulty or have been forgotten are common in proportion, in the younger mind.
+    younger = lived[:, 0].argmin()
+    return np.minimum(shared * lived[younger] // np.minimum(stored, lived)[younger].clip(1), lived.min(0))
 
 
 def _merge_effects(mind: Mind, other: Mind) -> None:
