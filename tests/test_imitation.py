@@ -6,6 +6,7 @@ from test_cli import _project, cli, data  # noqa: F401
 from test_open_ended import TABLETOP
 
 import horme
+from horme.teaching import demonstrations, examples
 
 WORLD = {"env": TABLETOP, "args": {"objects": ["block", "bowl"]}}
 
@@ -37,6 +38,18 @@ def test_demonstrations_give_the_goal_and_the_grip(shown):
     robot.learn(100)
     assert [effect["name"] for effect in robot.account()["effects"]][:1] == ["hold block"]
     assert np.mean([robot.do("distance(block, bowl) < 0.05").kept for _ in range(6)]) >= 0.8
+
+
+def test_they_are_read_once_and_remembered_once(shown, monkeypatch):
+    monkeypatch.setattr(demonstrations, "MOST_SHOWN", 6)  # fewer than their endings and counterexamples
+    monkeypatch.setattr(examples, "MOST_SHOWN", 6)
+    robot = horme.Robot(WORLD)
+    robot.imitate(shown[:2])
+    assert "block" in robot.imitate(iter(shown), "put").goal
+    assert (len(robot.mind.experience), len(robot.mind.shown)) == (5 * 51, 5)
+    robot.mind.experience.capacity = 200
+    with pytest.raises(horme.HormeError, match="fewer episodes"):
+        robot.imitate(shown)
 
 
 def test_without_actions_they_are_states_and_no_steps(shown):

@@ -231,3 +231,9 @@ def test_a_narrow_mission_has_one_way_but_not_every_way():
     assert (side["recall"], side["every"]["competence"]) == (1, 1)
     assert (home["precision"], home["at_least_one"]["competence"], home["every"]["competence"]) == (0, 0, 0)
     assert robot.steps == steps
+
+
+def test_a_note_names_a_position_that_was_left_out(monkeypatch):
+    monkeypatch.setattr("horme.teaching.parts.MOST_POINTS", 2)
+    states = where(robot := room(), "distance(cup, hand) < 0.3")
+    assert "leaves out 1, from plate on" in robot.teach("near", states).notes[-1]

@@ -184,3 +184,10 @@ def test_the_terminal_asks_again_after_a_typo_and_stops_when_told():
     assert "State 4 of 30\n  cup = [" in result.stderr
     assert "State 5" not in result.stderr
     assert horme.load("m").scope.desires["job"].stages[0].text in result.stdout
+
+
+def test_no_step_leads_on_from_a_row_that_terminated(tmp_path):
+    lines = ["cup[0],cup[1],lit,action,terminated", "0,0,0,1,no", "0,1,0,,yes", "1,0,0,0,no", "1,1,1,,no"]
+    (path := tmp_path / "steps.csv").write_text("\n".join(lines))
+    episodes = read_episodes(path, SCOPE, Actions.of(spaces.Discrete(2)))
+    assert [episode.actions.tolist() for episode in episodes] == [[[0, 1]], [[1, 0]]]

@@ -1,27 +1,44 @@
 """What demonstrations give: first experience, and the manoeuvres by which things were moved."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from horme.arrays import Array, norm
+from horme.memory.experience import Experience
 from horme.motivation.mind import Mind, Working
 from horme.skills.effects import Effect, Manoeuvre
 from horme.skills.things import Hand, is_move
 
 MOVED = 1.5  # in units of what counts as near
 
+Recording = tuple[Array, Array | None]  # rows, and the actions between them
 
-def watch(mind: Mind, rows: Array, actions: Array | None) -> None:
-    """Remember a demonstration. Without actions it tells where things can be, but not how they got there."""
-    experience = mind.experience
-    experience.begin(rows[0])
-    for step, row in enumerate(rows[1:]):
-        if actions is None:
-            experience.begin(row)
-        else:
-            experience.extend(actions[step], row)
-    if actions is not None and not mind.actions.choices:
-        mind.shown.append({"rows": rows, "actions": actions})
-    mind.bookmark, mind.working = None, Working()
+
+def watch(mind: Mind, recordings: Sequence[Recording]) -> tuple[int, int]:
+    """Remember the episodes that the mind lacks. Returns the steps and the episodes that this adds."""
+    recorded = _as_experience(recordings, mind.actions.size)
+    starts = np.cumsum([0, *(len(rows) for rows, _ in recordings[:-1])])
+    for (rows, actions), twin in zip(recordings, mind.experience.twins(recorded)[starts], strict=True):
+        if twin < 0 and actions is not None and not mind.actions.choices:
+            mind.shown.append({"rows": rows, "actions": actions})
+    if any(added := mind.experience.add(recorded)):
+        mind.bookmark, mind.working = None, Working()
+    return added
+
+
+def _as_experience(recordings: Sequence[Recording], action_size: int) -> Experience:
+    """Without actions, each row is an episode: it tells where things can be, but not how they got there."""
+    rows = np.vstack([own for own, _ in recordings])
+    actions, begins, start = np.zeros((len(rows), action_size), np.float32), np.ones(len(rows), bool), 0
+    for own, taken in recordings:
+        if taken is not None:
+            actions[start : start + len(taken)], begins[start + 1 : start + len(own)] = taken, False
+        start += len(own)
+    aims, blind = np.full(rows.shape, np.nan, np.float32), np.zeros(len(rows), bool)
+    return Experience.from_tree(
+        {"rows": rows, "actions": actions, "aims": aims, "blind": blind, "episode": begins.cumsum()}
+    )
 
 
 def take_up(mind: Mind) -> None:

@@ -1,7 +1,6 @@
 """Learning from recorded episodes, with no world: remember them, find the body in them, and take lessons."""
 
 import copy
-import hashlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -23,53 +22,34 @@ SAMPLE = 6000
 FRESH = 0.05  # the least variance, in each dimension, of what is new in a random action; uniform has 0.33
 UNFORESEEN = 0.9  # and the least share of that which the state leaves unexplained
 
-Recording = tuple[Array, Array | None]  # rows, and the actions between them
 
-
-def unseen(experience: Experience, episodes: Sequence[Recording]) -> list[Recording]:
-    """The episodes that the experience does not hold already."""
-
-    def digest(rows: Array, actions: Array | None) -> bytes:
-        # An action may come back from a file with its last digit changed.
-        taken = b"" if actions is None else (actions.round(2) + 0).tobytes()
-        return hashlib.sha256(rows.tobytes() + taken).digest()
-
-    known = {digest(*episode) for episode in experience.episodes()}
-
-    def is_known(rows: Array, actions: Array | None) -> bool:
-        if actions is None:  # its rows are kept as an episode each
-            return all(digest(row, None) in known for row in rows)
-        return digest(rows, actions) in known
-
-    return [episode for episode in episodes if not is_known(*episode)]
-
-
-def take_in(mind: Mind, scope: Scope, episodes: Sequence[Recording]) -> None:
-    """Remember the episodes, and set up whichever kind of skill suits them."""
+def take_in(mind: Mind, scope: Scope, episodes: Sequence[imitation.Recording]) -> int:
+    """Remember the new episodes, and set up whichever kind of skill suits them. Returns the steps added."""
     experience, kept = mind.experience, len(mind.shown)
-    for episode in episodes:
-        imitation.watch(mind, *episode)
-    start = max(len(experience) - sum(len(rows) for rows, _ in episodes), 0)
-    steps = experience.steps()
+    added, begun = imitation.watch(mind, episodes)
+    if not added:
+        return 0
+    start, steps = max(len(experience) - added - begun, 0), experience.steps()
     if not mind.steps and not mind.body:
         mind.discrete = suits_operators(mind.layout, mind.actions, _without_jolts(experience), None)
     shown, mind.shown = mind.shown[kept:], mind.shown[:kept]
-    if mind.discrete is not False or not len(steps := steps[steps >= start]):
-        return
-    experience.blind[steps] = is_random = are_random(mind, steps)
-    if is_random.mean() < 0.9:  # a bump by chance is no manoeuvre
-        mind.shown += [shown[at] for at in thin(np.arange(len(shown)), SHOWN)]
-    _review(Repertoire(mind, scope))
+    if mind.discrete is False:
+        steps = steps[steps >= start]
+        is_random = are_random(mind, steps)
+        experience.blind[steps] |= is_random  # if the store has overflowed, older steps are among these
+        if is_random.mean() < 0.9:  # a bump by chance is no manoeuvre
+            mind.shown += [shown[at] for at in thin(np.arange(len(shown)), SHOWN)]
+        _review(Repertoire(mind, scope))
+    return added
 
 
 def _without_jolts(experience: Experience) -> Experience:
     """A copy that is cut at each collision. Beside those, the effect of a gentle action would not show."""
     steps, calm = experience.steps(), copy.deepcopy(experience)
-    if len(steps):
-        jolts = np.abs(experience.rows[steps + 1] - 2 * experience.rows[steps] + experience.before(steps))
-        usual = np.quantile(jolts, 0.9, axis=0)
-        cuts = steps[((jolts > 5 * usual) & (usual > 0)).any(1)]
-        calm.episode[:] += np.searchsorted(cuts, np.arange(len(calm)))
+    jolts = np.abs(experience.rows[steps + 1] - 2 * experience.rows[steps] + experience.before(steps))
+    usual = np.quantile(jolts, 0.9, axis=0)
+    cuts = steps[((jolts > 5 * usual) & (usual > 0)).any(1)]
+    calm.episode[:] += np.searchsorted(cuts, np.arange(len(calm)))
     return calm
 
 

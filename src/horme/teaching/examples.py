@@ -15,6 +15,7 @@ from horme.teaching import formulas, quantities
 from horme.teaching.atoms import Atom, Atoms, pack, tabulate, unpack
 from horme.teaching.formulas import Formula
 from horme.teaching.lesson import Lesson, distinct
+from horme.teaching.parts import overlooked
 from horme.teaching.recordings import Shown
 from horme.teaching.rounding import roundest
 from horme.teaching.search import Fit, Scores, Search
@@ -73,14 +74,15 @@ def by_example(scope: Scope, remembered: Array, name: str, yes: Shown, no: Shown
         notes.append(
             "With no experience to compare, this is a guess. Give counterexamples, or practise first."
         )
-    return Lesson(name, goal, others, notes)
+    return Lesson(name, goal, others, notes + overlooked(scope))
 
 
 def _discount_crowding(atoms: Atoms, real: int, total: int) -> None:
     """Made-up states crowd things together, so a test that they are apart is judged on real ones alone."""
     is_length = np.array([sort == "length" for _, sort in atoms.quantities], bool)
     apart = is_length[atoms.source] & np.isfinite(atoms.limits[:, 0])
-    atoms.contrast[apart] = pack(unpack(atoms.contrast[apart], real)[:, np.arange(total) % real])
+    for some in np.array_split(np.flatnonzero(apart), apart.sum() // 1000 + 1):  # all at once would be large
+        atoms.contrast[some] = pack(np.tile(unpack(atoms.contrast[some], real), total // real + 1)[:, :total])
 
 
 def _check(yes: Shown, no: Shown) -> None:

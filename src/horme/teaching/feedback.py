@@ -15,6 +15,7 @@ from horme.purpose.errors import quoted
 from horme.teaching import formulas, quantities
 from horme.teaching.atoms import Atoms, count, pack, tabulate, unpack
 from horme.teaching.lesson import Lesson, distinct
+from horme.teaching.parts import overlooked
 from horme.teaching.search import AND, OR, Fit, Scores, Search
 from horme.teaching.states import FEW, background
 
@@ -167,7 +168,7 @@ def by_feedback(
         notes.append(f"It takes these answers for slips: {', '.join(map(str, slips))}.")
     if inquiry.real < FEW:
         notes.append("With no experience, the states were made up. Practise first for real ones.")
-    return Lesson(name, goal, others, notes)
+    return Lesson(name, goal, others, notes + overlooked(scope))
 
 
 def verdict(answer: Any) -> bool:

@@ -40,7 +40,23 @@ def parts(scope: Scope) -> list[Part]:
 
 
 def points(named: list[Part]) -> list[Part]:
-    """The parts that may be positions, with stretches of any long vector that no feature divides."""
+    """The first parts that may be positions, with stretches of any long vector that no feature divides."""
+    return _all_points(named)[:MOST_POINTS]
+
+
+def overlooked(scope: Scope) -> list[str]:
+    """A note, if there are positions that no mission can relate."""
+    places = [place for place in _all_points(parts(scope)) if not place.is_guess]
+    related = {place.columns or place.text for place in points(parts(scope))}
+    if not (left := [place.text for place in places if (place.columns or place.text) not in related]):
+        return []
+    return [
+        f"Only {MOST_POINTS} positions were related one by one, which leaves out {len(left):,}, from "
+        f"{left[0]} on. If one of those matters, name it first under `features`."
+    ]
+
+
+def _all_points(named: list[Part]) -> list[Part]:
     found = [part for part in named if len(part.shape) == 1 and part.shape[0] in POINT_SIZES]
     taken = {column for part in found for column in part.columns}
     for part in named:
@@ -48,7 +64,7 @@ def points(named: list[Part]) -> list[Part]:
             size = part.shape[1]
             found += [
                 Part(f"{part.text}[{row}]", (size,), part.columns[row * size : (row + 1) * size])
-                for row in range(min(part.shape[0], MOST_POINTS))
+                for row in range(part.shape[0])
             ]
         elif len(part.shape) == 1 and part.columns and taken.isdisjoint(part.columns):
             found += [
@@ -56,7 +72,7 @@ def points(named: list[Part]) -> list[Part]:
                 for size in POINT_SIZES
                 for at in range(0, min(part.shape[0] - size + 1, 6 * size), size)
             ]
-    return found[:MOST_POINTS]
+    return found
 
 
 def alike(places: list[Part]) -> Iterable[tuple[Part, Part]]:

@@ -53,20 +53,14 @@ class Pupil(ABC):
     def imitate(self, demonstrations: Any, name: str | None = None) -> "Lesson | None":
         """Take in recorded episodes as experience. Given a `name`, their endings also teach a mission."""
         from horme.motivation.imitation import watch
-        from horme.teaching.demonstrations import empty_handed
-        from horme.teaching.recordings import read_episodes
-        from horme.teaching.states import observation
+        from horme.teaching.demonstrations import by_demonstration
+        from horme.teaching.studying import read_all
 
-        episodes = read_episodes(demonstrations, self.scope, self.mind.actions, "demonstrations")
-        wanted, unwanted = (
-            [observation(self.mind.layout, row) for row in rows]
-            for rows in ([episode.rows[-1] for episode in episodes], empty_handed(episodes))
-        )
-        # With the episodes themselves, the states on the way serve as contrast for an empty memory.
-        examples = demonstrations if len(episodes) > 1 else wanted
-        taught = None if name is None else self.teach(name, examples, unwanted or None)
-        for episode in episodes:
-            watch(self.mind, episode.rows, episode.actions)
+        episodes, taught = read_all(self.mind, self.scope, [demonstrations], "demonstrations"), None
+        if name is not None:
+            taught = by_demonstration(self.scope, self.mind.experience.rows, name, episodes)
+            self.adopt(missions={name: taught.goal})
+        watch(self.mind, [(episode.rows, episode.actions) for episode in episodes])
         return taught
 
     def study(self, *data: Any, progress: Callable[[float], object] = lambda _: None) -> Self:

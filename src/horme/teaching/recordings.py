@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from horme.teaching.datasets import is_dataset, read_dataset
 from horme.teaching.headings import Headings, plain
 from horme.teaching.parts import Part, parts
 from horme.world.actions import Actions
+from horme.world.layout import is_sound
 from horme.world.ros.bags import is_bag, read_bag
 
 TITLE_LINES = 50  # that may stand above the headings
@@ -47,12 +49,17 @@ def read_episodes(source: Any, scope: Scope, actions: Actions, label: str = "epi
 def read_states(source: Any, scope: Scope, label: str) -> Shown:
     """Each observation of a file or a list or, if they are recorded episodes, the last of each."""
     episodes, is_recorded = ([], False) if source is None else _Reader(scope, None).read(source, label)
-    none = np.empty((0, scope.layout.size))
-    chosen = slice(-1, None) if is_recorded else slice(None)
+    if is_recorded and episodes:
+        return endings(episodes)
+    rows = np.vstack([np.empty((0, scope.layout.size)), *(episode.rows for episode in episodes)])
+    return Shown(rows, [place for episode in episodes for place in episode.places], rows[:0])
+
+
+def endings(episodes: Sequence[Episode]) -> Shown:
     return Shown(
-        np.vstack([none, *(episode.rows[chosen] for episode in episodes)]),
-        [place for episode in episodes for place in episode.places[chosen]],
-        np.vstack([none, *(episode.rows[:-1] for episode in episodes if is_recorded)]),
+        np.array([episode.rows[-1] for episode in episodes]),
+        [episode.places[-1] for episode in episodes],
+        np.vstack([episode.rows[:-1] for episode in episodes]),
     )
 
 
@@ -173,6 +180,8 @@ class _Reader:
             row = np.append(self._headings.read(matches, line, mark, where), bool(ended))
             episode = extras.get("episode") or episode
             groups.setdefault(episode, []).append((where, line, row))
+            if ended and "episode" not in others:  # no step leads from an end to the next start
+                episode = where
         episodes = [
             self._checked(
                 [row for _, _, row in group],
@@ -187,11 +196,9 @@ class _Reader:
 
     def _checked(self, rows: list[Array], actions: list[Any] | None, places: list[str]) -> Episode:
         table, layout = np.array(rows), self._layout
-        for row, place in zip(table, places, strict=True):
-            if faulty := layout.faulty(row):
-                raise HormeError(
-                    f"{place}: '{faulty[0]}' is not a finite number. Give one, or drop this state."
-                )
+        for at, column in np.argwhere(~is_sound(table))[:1]:
+            name = layout.names[column]
+            raise HormeError(f"{places[at]}: '{name}' is not a finite number. Give one, or drop this state.")
         is_known = (table == table.round()) & (layout.low <= table) & (table <= layout.high)
         for at, column in np.argwhere(layout.discrete & ~is_known)[:1]:
             raise HormeError(
@@ -200,27 +207,30 @@ class _Reader:
             )
         if actions is None or not self._actions:
             return Episode(table, None, places)
-        codes = [_code(self._actions, each, at) for each, at in zip(actions, places[:-1], strict=False)]
-        return Episode(table, np.array(codes, np.float32).reshape(-1, self._actions.size), places)
+        return Episode(table, _codes(self._actions, actions[: len(table) - 1], places), places)
 
 
-def _code(actions: Actions, action: Any, where: str) -> Array:
+def _codes(actions: Actions, taken: list[Any], places: list[str]) -> Array:
     """The inverse of `Actions.to_world`. A continuous action is clipped, as worlds do."""
     low, high = np.array(actions.low), np.array(actions.high)
-    try:
-        values = np.asarray(action, float).reshape(len(low))
-    except (TypeError, ValueError, OverflowError):
-        values = np.full(len(low), np.nan)
+    values = np.full((len(taken), len(low)), np.nan)
+    for row, action in zip(values, taken, strict=True):
+        with suppress(TypeError, ValueError, OverflowError):
+            row[:] = np.asarray(action, float).reshape(len(low))
     if actions.choices:
-        code = np.concatenate([np.arange(a, b + 1) == x for a, b, x in zip(low, high, values, strict=True)])
-        if code.sum() == len(values):
-            return code
-    elif np.isfinite(values).all():
-        return np.divide(2 * values - low - high, high - low, np.zeros(len(low)), where=high > low).clip(
-            -1, 1
+        codes = np.hstack(
+            [np.arange(a, b + 1) == x[:, None] for a, b, x in zip(low, high, values.T, strict=True)]
         )
-    sort = "whole numbers" if actions.choices else "numbers"
-    raise HormeError(f"{where}: the action is {quoted(action)}. Give {sort} from {low} to {high}.")
+        is_known = codes.sum(1) == len(low)
+    else:
+        codes = np.divide(2 * values - low - high, high - low, np.zeros_like(values), where=high > low)
+        is_known = np.isfinite(values).all(1)
+    for at in np.flatnonzero(~is_known)[:1]:
+        sort = "whole numbers" if actions.choices else "numbers"
+        raise HormeError(
+            f"{places[at]}: the action is {quoted(taken[at])}. Give {sort} from {low} to {high}."
+        )
+    return np.clip(codes, -1.0, 1.0).astype(np.float32)
 
 
 def _listed(data: Any, where: str) -> list[Any]:
