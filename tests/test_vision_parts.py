@@ -103,6 +103,13 @@ def test_patches_are_counted_by_size(patches, centres):
     assert sorted(each.centre[1] for each in found) == pytest.approx(centres, abs=0.003)
 
 
+def test_a_row_of_many_that_touch_is_told_apart():
+    kind = ObjectSpec("apple", "apple", size=0.02, height=0.02, count=30)
+    found = locate([patch((48, 52), (10, 90))], kind, overhead(depth=1), 0)
+    assert 16 <= len(found) <= 30 and all(each.fits(kind) for each in found)
+    assert np.ptp([each.centre[1] for each in found]) == pytest.approx(0.38, abs=0.015)
+
+
 def test_like_objects_keep_their_names_and_do_not_jitter():
     tracker = Tracker(APPLES, 0)
     tracker.update([whole(0, 0, 0.02), whole(0.1, 0, 0.02)], overhead(), None)

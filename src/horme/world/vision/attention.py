@@ -61,11 +61,11 @@ class Attention:
 
     def _seek(self, view: View, missing: list[Track]) -> Array:
         """Search for objects that have not been glimpsed, and then look straight at the glimpses."""
-        glimpses, haunts = [], []
+        glimpses, haunts, sought = [], [], set(missing)
         for tracker in self._trackers:
-            if own := [track for track in tracker.tracks if track in missing]:
+            if own := [track for track in tracker.tracks if track in sought]:
                 glimpses += tracker.glimpses
-                haunts += [self._haunts(track, tracker) for track in own[len(tracker.glimpses) :]]
+                haunts += self._haunts(own[len(tracker.glimpses) :], tracker)
         if haunts and (angles := self._search.best(view, haunts)) is not None:
             return angles
         if glimpses:
@@ -75,9 +75,8 @@ class Attention:
         angles = self._search.best(view, haunts)
         return view.angles.clip(*self._gaze.limits) if angles is None else angles
 
-    def _haunts(self, track: Track, tracker: Tracker) -> Array:
-        """Round where it was lost or, as their numbers are given by chance, where any of its kind began."""
-        if track.position is not None:
-            return track.position + 3 * tracker.kind.size * np.array([[-1], [1]])
-        starts = (self._interest.get(each.name, np.empty((0, 3))) for each in tracker.tracks)
-        return np.vstack(list(starts))
+    def _haunts(self, tracks: list[Track], tracker: Tracker) -> list[Array]:
+        """Round where each was lost or, as numbers are given by chance, where any of its kind began."""
+        starts = np.vstack([self._interest.get(each.name, np.empty((0, 3))) for each in tracker.tracks])
+        around = 3 * tracker.kind.size * np.array([[-1], [1]])
+        return [starts if track.position is None else track.position + around for track in tracks]

@@ -41,11 +41,13 @@ class ColourDetector:
             error = norm(tints - tint)
             is_it = (error < best) & (brightness > usual / self._shade) & (brightness < usual * self._shade)
             classes[is_it], best[is_it] = number, error[is_it]
-        patches, found = label(classes), []
-        for patch in regionprops(patches):
+        found = []
+        for patch in regionprops(label(classes)):
             if patch.num_pixels >= self._least_pixels:
-                (top, left, bottom, right), mask = patch.bbox, patches == patch.label
-                found.append(Detection(self._labels[classes[mask][0] - 1], (left, top, right, bottom), mask))
+                (top, left, bottom, right), mask = patch.bbox, np.zeros(classes.shape, bool)
+                mask[patch.slice] = patch.image
+                name = self._labels[classes[patch.slice][patch.image][0] - 1]
+                found.append(Detection(name, (left, top, right, bottom), mask))
         return found
 
 

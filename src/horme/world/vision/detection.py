@@ -13,7 +13,7 @@ class Detection:
 
     label: str
     box: tuple[float, float, float, float]  # left, top, right and bottom, in pixels from the top left corner
-    mask: Array | None = None  # bool[height, width]: its own pixels, which place it better than a box
+    mask: Array | None = None  # bool[height, width]: its own pixels in the box, which place it better
 
 
 class Detector(Protocol):

@@ -4,7 +4,6 @@ An object is believed to stay where it is, or to go on moving with the hand, unt
 So its position is free of jitter, and a partial view does not disturb what a whole one has shown.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from horme.arrays import Array, norm
 from horme.world.spec import ObjectSpec
-from horme.world.vision.locating import Sighting, gather
+from horme.world.vision.locating import Sighting, gathered
 from horme.world.vision.view import View
 
 JITTER = 1.3, 0.05  # a misfit is no movement if it is under this many pixels, or this share of the size
@@ -59,30 +58,25 @@ class Tracker:
         sightings = self._confirm(unseen, sightings, view)
         for track in unseen:
             self._miss(track, view)
-        self._discover(self._follow(unseen, sightings, view), view)
+        self._discover(self._follow(unseen, sightings), view)
         self._hand = hand
 
     def _confirm(self, unseen: list[Track], sightings: list[Sighting], view: View) -> list[Sighting]:
         """Take the tracks that a sighting agrees with out of `unseen`. Returns the unexplained sightings."""
-
-        def agreed(track: Track, sighting: Sighting) -> tuple[bool, Array] | None:
-            slack = max(JITTER[0] * view.grain(sighting.centre), JITTER[1] * self.kind.size)
-            guesses = self._guesses(track)
-            return next((guess for guess in guesses if sighting.misfit(guess[1], self.kind) < slack), None)
-
-        agreements = [[agreed(track, sighting) for sighting in sightings] for track in unseen]
-        tracks = list(unseen)
-
-        def cost(t: int, s: int) -> float:
-            return float(norm(guess[1] - sightings[s].centre)) if (guess := agreements[t][s]) else NEVER
-
-        for t, s in _pairs(len(tracks), len(sightings), cost):
-            guess = agreements[t][s]
-            assert guess
-            tracks[t].is_carried, tracks[t].position = guess
+        if not unseen or not sightings:
+            return sightings
+        tracks, centres = list(unseen), np.array([each.centre for each in sightings])
+        guesses = [self._guesses(track) for track in tracks]
+        # By track, its first or its last guess, and sighting.
+        offsets = np.array([(own[0][1], own[-1][1]) for own in guesses])[:, :, None] - centres
+        misfits = norm(np.maximum(np.abs(offsets) - [each.play(self.kind) for each in sightings], 0))
+        agrees = misfits < [max(JITTER[0] * view.grain(at), JITTER[1] * self.kind.size) for at in centres]
+        costs = np.where(agrees, norm(offsets), NEVER)
+        for t, s in _pairs(np.where(agrees[:, 0], costs[:, 0], costs[:, 1])):
+            tracks[t].is_carried, tracks[t].position = guesses[t][0 if agrees[t, 0, s] else -1]
             tracks[t].age = tracks[t].misses = 0
             unseen.remove(tracks[t])
-        return [each for s, each in enumerate(sightings) if not any(row[s] for row in agreements)]
+        return [sightings[s] for s in np.flatnonzero(~agrees.any((0, 1)))]
 
     def _miss(self, track: Track, view: View) -> None:
         """Guess what has become of an object that no sighting agrees with."""
@@ -98,20 +92,19 @@ class Tracker:
                 track.misses += 1
         track.position = place
 
-    def _follow(self, unseen: list[Track], sightings: list[Sighting], view: View) -> list[Sighting]:
+    def _follow(self, unseen: list[Track], sightings: list[Sighting]) -> list[Sighting]:
         """Move the tracks that were missed to the nearest sightings. Returns the sightings left over."""
-
-        def cost(t: int, s: int) -> float:
-            track, sighting = unseen[t], sightings[s]
-            distance = float(norm(sighting.centre - track.position))
-            # A near sighting may also be a better view of one that was found half hidden.
-            reach = np.inf if track.is_missing else self.kind.size * (0.5 if track.age else STRAY)
-            return distance if distance < reach and not sighting.is_cut else NEVER
-
-        pairs = _pairs(len(unseen), len(sightings), cost)
-        for t, s in pairs:
-            _place(unseen[t], sightings[s])
-        return [sighting for s, sighting in enumerate(sightings) if all(s != taken for _, taken in pairs)]
+        if not unseen or not sightings:
+            return sightings
+        places, centres = [track.position for track in unseen], [each.centre for each in sightings]
+        distances = norm(np.array(places)[:, None] - centres)
+        # A near sighting may also be a better view of one that was found half hidden.
+        reach = [[np.inf if t.is_missing else self.kind.size * (0.5 if t.age else STRAY)] for t in unseen]
+        may_be = (distances < reach) & [not each.is_cut for each in sightings]
+        left = dict(enumerate(sightings))
+        for t, s in _pairs(np.where(may_be, distances, NEVER)):
+            _place(unseen[t], left.pop(s))
+        return list(left.values())
 
     def _discover(self, sightings: list[Sighting], view: View) -> None:
         """Give missing objects the places of new ones that are in full view, or that glimpses add up to."""
@@ -125,8 +118,7 @@ class Tracker:
             if not any(old.joined(new).fits(self.kind) for new in found)
             and not (np.abs(view.project(old.centre)[0] / view.shape - 0.5) < 0.1).all()
         ]
-        for piece in pieces:
-            gather(self.glimpses, piece, self.kind)
+        self.glimpses = gathered(self.glimpses, pieces, self.kind)
         found += [each for each in self.glimpses if each.extent[:2].min() > ALL_OF_IT * size]
         self.glimpses = [each for each in self.glimpses if each.extent[:2].min() <= ALL_OF_IT * size]
         missing = [track for track in self.tracks if track.is_missing]
@@ -154,7 +146,6 @@ def _place(track: Track, sighting: Sighting) -> None:
     track.position, track.age, track.rest, track.misses = sighting.centre, 0, 0, 0
 
 
-def _pairs(tracks: int, sightings: int, cost: Callable[[int, int], float]) -> list[tuple[int, int]]:
-    """The cheapest pairing, without the pairs that cost `NEVER`."""
-    costs = np.reshape([cost(t, s) for t in range(tracks) for s in range(sightings)], (tracks, sightings))
+def _pairs(costs: Array) -> list[tuple[int, int]]:
+    """The cheapest pairing of tracks and sightings, without the pairs that cost `NEVER`."""
     return [(t, s) for t, s in zip(*linear_sum_assignment(costs), strict=True) if costs[t, s] < NEVER]
