@@ -12,7 +12,7 @@ import horme
 from horme.cli import app
 from horme.envs.arm import Arm
 from horme.teaching.recordings import read_episodes
-from horme.world.ros import dds, messages
+from horme.world.ros import bags, dds, messages
 from horme.world.ros.simulator import POSE, TWIST
 
 TOPICS = {"joint_states": messages.JOINTS, "hand": POSE, "hand_speed": TWIST}
@@ -108,3 +108,10 @@ def test_a_damaged_or_unmapped_bag_is_refused(read, tmp_path):
     (bag / "bag.db3").write_bytes(b"not a database")
     with pytest.raises(horme.HormeError, match="Cannot read the bag"):
         read(bag)
+
+
+def test_commands_that_never_overlap_are_refused(read, tmp_path, monkeypatch):
+    early, late = (bags.Track(np.array([at, at + 0.02]), np.zeros((2, 2))) for at in (0, 5))
+    monkeypatch.setattr(bags, "_tracks", lambda *_: ([early, early], [early, late]))
+    with pytest.raises(horme.HormeError, match="at no tick"):
+        read(tmp_path / "bag.db3")

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from horme.arrays import Array
 from horme.errors import HormeError, nearest
 from horme.world.extras import needing_extras
 from horme.world.ros.spec import RosSpec, usual_age
+
+if TYPE_CHECKING:
+    from horme.world.ros.wiring import Command, Sensor, Wiring
 
 MOST_TICKS = 500_000
 PAUSE = 2.5  # usual gaps between commands: in a longer one, there is no knowing what the robot did
@@ -62,7 +65,7 @@ def read_bag(path: Path, spec: RosSpec | None) -> list[dict[str, Any]]:
     is_step = is_seen[:-1] & is_seen[1:]
     actions = []
     for command, track in zip(wiring.commands, commands, strict=False):
-        action, is_known = _in_force(track, ticks, command.low, command.high, command.is_whole)
+        action, is_known = _in_force(track, ticks, period, command)
         actions.append(action)
         is_step &= is_known
 
@@ -81,19 +84,19 @@ def read_bag(path: Path, spec: RosSpec | None) -> list[dict[str, Any]]:
     ]
 
 
-def _in_force(track: Track, ticks: Array, low: Array, high: Array, is_whole: Array) -> tuple[Array, Array]:
+def _in_force(track: Track, ticks: Array, period: float, command: "Command") -> tuple[Array, Array]:
     """Each period's mean command, and whether that is known and one that the learner could have given."""
-    period = ticks[1] - ticks[0]
+    low, high = command.low, command.high
     margin = 1e-6 * (high - low)  # for the rounding of a float32
     is_good = ((low - margin <= track.values) & (track.values <= high + margin)).all(1)
     is_good &= np.append(np.diff(track.times), 0) <= PAUSE * max(track.gap, period)
     # Ten looks in each period, of which the outermost allow for the recorder's jitter.
     looks = track.latest(ticks[:-1, None] + period * np.linspace(0.05, 0.95, 10))
     mean = sum(track.values[look] for look in looks.T) / looks.shape[1]
-    return np.where(is_whole, track.values[looks[:, 5]], mean), is_good[looks].all(1)
+    return np.where(command.is_whole, track.values[looks[:, 5]], mean), is_good[looks].all(1)
 
 
-def _tracks(path: Path, wiring: Any) -> tuple[list[Track], list[Track]]:
+def _tracks(path: Path, wiring: "Wiring") -> tuple[list[Track], list[Track]]:
     """Those of the sensors, and those of the commands if it has any."""
     from rosbags.highlevel import AnyReader
 
@@ -103,8 +106,8 @@ def _tracks(path: Path, wiring: Any) -> tuple[list[Track], list[Track]]:
         with AnyReader([path], default_typestore=store()) as bag:
             recorded = {each.topic for each in bag.connections if each.msgcount}
             has_commands = any(command.spec.topic in recorded for command in wiring.commands)
-            sensors = [_track(path, bag, sensor) for sensor in wiring.sensors]
-            return sensors, [_track(path, bag, command) for command in wiring.commands if has_commands]
+            tracks = _read(path, bag, [*wiring.sensors, *(wiring.commands if has_commands else ())])
+            return tracks[: len(wiring.sensors)], tracks[len(wiring.sensors) :]
     except HormeError:
         raise
     except Exception as error:  # SQLite, MCAP, zstd and YAML each have their own errors
@@ -114,22 +117,31 @@ def _tracks(path: Path, wiring: Any) -> tuple[list[Track], list[Track]]:
         ) from error
 
 
-def _track(path: Path, bag: Any, wire: Any) -> Track:
+def _read(path: Path, bag: Any, wires: "list[Sensor | Command]") -> list[Track]:
+    """In one pass, since a bag's topics lie mixed in its chunks."""
     from horme.world.ros.wiring import Unreadable
 
-    topic, times, values = wire.spec.topic, [], []
-    if not (connections := [each for each in bag.connections if each.topic == topic]):
-        raise wire.spec.fault(f"{path} has no topic {topic}. {nearest(topic, bag.topics)}")
-    if other := {each.msgtype for each in connections} - {wire.type}:
-        raise wire.spec.fault(f"in {path}, {topic} carries {min(other)}, not {wire.type}. Change 'type'.")
-    trouble = "there are none. Record it again"
-    for _, time, raw in bag.messages(connections):
-        try:
-            values.append(wire.read(bag.deserialize(raw, wire.type)))
-            times.append(time - bag.start_time)
-        except Unreadable as reason:
-            trouble = str(reason)
-    if not times:
-        raise wire.spec.fault(f"no message on {topic} in {path} will do, as {trouble}.")
-    order = np.argsort(times, kind="stable")
-    return Track(np.array(times)[order] / 1e9, np.array(values)[order])
+    readers: dict[str, list[Sensor | Command]] = {}
+    for wire in wires:
+        topic = wire.spec.topic
+        if not (types := {each.msgtype for each in bag.connections if each.topic == topic}):
+            raise wire.spec.fault(f"{path} has no topic {topic}. {nearest(topic, bag.topics)}")
+        if other := types - {wire.type}:
+            raise wire.spec.fault(f"in {path}, {topic} carries {min(other)}, not {wire.type}. Change 'type'.")
+        readers.setdefault(topic, []).append(wire)
+    heard: dict[Sensor | Command, list[tuple[int, Array]]] = {wire: [] for wire in wires}
+    troubles, start = dict.fromkeys(wires, "there are none. Record it again"), bag.start_time
+    for connection, time, raw in bag.messages([each for each in bag.connections if each.topic in readers]):
+        message = bag.deserialize(raw, connection.msgtype)
+        for wire in readers[connection.topic]:
+            try:
+                heard[wire].append((time - start, wire.read(message)))
+            except Unreadable as reason:
+                troubles[wire] = str(reason)
+    tracks = []
+    for wire, own in heard.items():
+        if not own:
+            raise wire.spec.fault(f"no message on {wire.spec.topic} in {path} will do, as {troubles[wire]}.")
+        times, values = map(np.array, zip(*sorted(own, key=lambda each: each[0]), strict=True))
+        tracks.append(Track(times / 1e9, values))
+    return tracks

@@ -48,7 +48,7 @@ class Wire:
             if value not in self._values:
                 raise Unreadable(f"it says {value[:60]!r}. Add that to 'values'")
             value = self._values.index(value)
-        numbers = np.array([value] if slot.length is None else list(value), float)
+        numbers = np.array(list(value) if isinstance(value, bytes) else value, float, ndmin=1)
         if slot.base == "byte":
             numbers %= 256  # rosbags takes an octet to have a sign
         if slot.length != 0:
@@ -62,11 +62,12 @@ class Wire:
         return numbers
 
     def _by_name(self, slot: Slot, names: list[str], numbers: Array) -> Array:
-        if missing := [joint for joint in self._joints if joint not in names]:
+        places = {name: place for place, name in enumerate(names)}
+        if missing := [joint for joint in self._joints if joint not in places]:
             raise Unreadable(f"it has no joint {missing[0]!r}. {nearest(missing[0], names).rstrip('.')}")
         if len(numbers) != len(names):
             raise Unreadable(f"it does not give each joint's {slot.name}. Choose other 'fields'")
-        return numbers[[names.index(joint) for joint in self._joints]]
+        return numbers[[places[joint] for joint in self._joints]]
 
     def _check(self, spec: TopicSpec) -> None:
         if not self.slots:
