@@ -129,6 +129,7 @@ def test_two_workers_of_which_one_is_killed_give_the_same_and_a_crash_spoils_one
 
 
 def test_an_interrupted_sweep_resumes_and_a_whole_one_starts_no_worker(swept, remote, monkeypatch):
+    monkeypatch.setattr("horme.sweeps.running.REST", 1e9)  # as in a large sweep, results await their save
     inputs, _, summary = swept
 
     def interrupt(status):
@@ -172,6 +173,15 @@ def test_a_run_is_made_again_when_anything_that_bears_on_it_changes(tmp_path):
     assert key() == keys[0]
     inputs["carry"][0].write_text("4")
     assert len({*keys, key()}) == 4
+
+
+def test_each_setting_carries_its_own_world_and_like_ones_share_their_files(tmp_path):
+    inputs = lab(tmp_path / "lab")
+    (tmp_path / "lab/rope.py").write_text(WORLD)
+    vary = {"env": ["ladder.py:Ladder", "rope.py:Ladder"], "args.slip": [0, 0.5]}
+    parcels = [run.parcel for run in grid(inputs["purposes"], vary, 1, Protocol.of(None, 1, 1, None), [])]
+    assert [[*parcel.files] for parcel in parcels] == [["ladder.py"]] * 2 + [["rope.py"]] * 2
+    assert parcels[0].files is parcels[1].files and len({parcel.digest for parcel in parcels}) == 4
 
 
 def test_settings_reach_into_the_purpose(tmp_path):

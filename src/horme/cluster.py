@@ -143,14 +143,12 @@ class Parcel:
     name: str
     folder: str  # where it was packed
     files: Mapping[str, bytes]  # by their paths from there
+    seal: bytes  # the checksums of those paths and files
 
     @property
     def digest(self) -> str:
         """The same for the same text and files, wherever they lie."""
-        parts = [self.text.encode()]
-        for name, content in sorted(self.files.items()):
-            parts += [os.fsencode(name), content]
-        return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
+        return hashlib.sha256(hashlib.sha256(self.text.encode()).digest() + self.seal).hexdigest()
 
     @contextmanager
     def opened(self) -> Iterator[Purpose]:
@@ -183,7 +181,7 @@ def pack(purpose: Purpose, carry: Iterable[PathLike] = ()) -> Parcel:
     `carry` adds files and folders that a world reads, such as a robot's meshes.
     """
     folder, files, size = purpose.folder, dict[str, bytes](), 0
-    waiting = [(path, path.parent) for path in _named(purpose)]
+    waiting = [(path, path.parent) for path in own_code(purpose)]
     for extra in map(Path, carry):
         if not extra.exists():
             raise HormeError(f"There is no {extra} to carry. Check the path.")
@@ -208,10 +206,13 @@ def pack(purpose: Purpose, carry: Iterable[PathLike] = ()) -> Parcel:
                 raise HormeError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
         if path.suffix == ".py":
             waiting += [(module, top) for module in _imported(files[name], path, top)]
-    return Parcel(purpose.text, purpose.name, str(folder), files)
+    parts = (part for name, content in sorted(files.items()) for part in (os.fsencode(name), content))
+    seal = b"".join(hashlib.sha256(part).digest() for part in parts)
+    return Parcel(purpose.text, purpose.name, str(folder), files, seal)
 
 
-def _named(purpose: Purpose) -> Iterator[Path]:
+def own_code(purpose: Purpose) -> Iterator[Path]:
+    """Each `file.py` that a purpose names."""
     for spec in map(purpose.world, (None, *purpose.domains)):
         for entry in (spec.env or "", *spec.wrappers, spec.vision.detector if spec.vision else ""):
             if (source := entry.rpartition(":")[0]).endswith(".py"):

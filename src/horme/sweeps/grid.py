@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from horme.cluster import Parcel, pack
+from horme.cluster import Parcel, own_code, pack
 from horme.errors import HormeError, nearest
 from horme.memory.folder import PathLike
 from horme.purpose import Purpose, read_purpose
@@ -68,13 +68,15 @@ def grid(
     numbers = _seeds(seeds)
     if (size := len(named) * math.prod(map(len, choices.values())) * len(numbers)) > MOST_RUNS:
         raise HormeError(f"That makes {size:,} runs, over the limit of {MOST_RUNS:,}. Split the sweep.")
-    variants, files = [], dict[str, Mapping[str, bytes]]()
+    variants, packed, files = [], dict[object, Parcel](), dict[bytes, Mapping[str, bytes]]()
     for values, (name, purpose) in itertools.product(itertools.product(*choices.values()), named.items()):
         setting = dict(zip(choices, values, strict=True))
         (varied := _varied(purpose, setting)).pick(protocol.domain)
-        parcel = pack(varied, carry)
-        # Variants that carry the same files share one copy.
-        parcel = replace(parcel, files=files.setdefault(replace(parcel, text="").digest, parcel.files))
+        # Files are read once for each purpose, and all variants that carry the same share one copy.
+        if (source := (name, *own_code(varied))) not in packed:
+            parcel = pack(varied, carry)
+            packed[source] = replace(parcel, files=files.setdefault(parcel.seal, parcel.files))
+        parcel = replace(packed[source], text=varied.text)
         label = ", ".join(f"{key}={_written(value)}" for key, value in setting.items()) or UNCHANGED
         digest = hashlib.sha256(repr((parcel.digest, protocol)).encode()).hexdigest()[:12]
         stem = re.sub(r"[^\w-]", "_", Path(name).stem)[:40]

@@ -1,6 +1,7 @@
 """Handing runs to workers, and keeping each result as it comes."""
 
-from collections import deque
+import time
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing
@@ -22,6 +23,7 @@ from horme.teaching.pupil import PurposeLike
 from horme.words import count
 
 POLL = 1  # seconds between looks for new workers
+REST = 20  # between two saves of the results, in units of the time that one takes
 
 
 class Status(NamedTuple):
@@ -67,33 +69,60 @@ def sweep(
     runs = grid(purposes, vary or {}, seeds, protocol, [carry] if isinstance(carry, str | Path) else carry)
     folder.check_target(out, KIND)
     with folder.lock(out, KIND), ExitStack() as stack:
-        # The results of runs that are not in this grid stay, in case they are asked for again.
-        kept = fetch(out, KIND)[0]["results"] if folder.is_memory(out) else {}
-        results = {key: result for key, result in kept.items() if "error" not in result}
-        plan = [{key: getattr(run, key) for key in ("purpose", "setting", "seed", "key")} for run in runs]
-        tree = asdict(protocol) | {"runs": plan, "results": results}
-        waiting = list({run.key: run for run in runs if run.key not in results}.values())
+        ledger = _Ledger(out, protocol, runs)
         outcomes: Iterable[tuple[Run, Outcome]] = ()
 
         def tell(workers: int) -> None:
-            ended = ["error" in results[run.key] for run in runs if run.key in results]
-            progress(Status(ended.count(False), ended.count(True), len(runs), workers))
+            ledger.save_if_due()
+            progress(Status(ledger.finished, ledger.failed, len(runs), workers))
 
-        if waiting:
+        if waiting := list({run.key: run for run in runs if run.key not in ledger.results}.values()):
             if scheduler is None and workers is None:
                 workers = min(len(waiting), cluster.cores())
             client = stack.enter_context(cluster.connect(workers, scheduler, **tls))
             outcomes = stack.enter_context(closing(_outcomes(client, waiting, protocol, memories, tell)))
-        keep(out, KIND, tree)
-        with afterwards(lambda _: write_report(out)):
-            for run, (result, memory) in outcomes:
-                with held_signals():
-                    if memory:
-                        meta = memory.meta | {"purpose_folder": run.parcel.folder}
-                        folder.write(Path(out, RUNS, run.key), meta, memory.arrays, memory.purpose_text)
-                    results[run.key] = result | {"has_memory": bool(memory)}
-                    keep(out, KIND, tree)
+        ledger.save()
+        with afterwards(lambda _: write_report(out)), afterwards(lambda _: ledger.save()):
+            for run, outcome in outcomes:
+                ledger.enter(run, outcome)
         return summary(out)
+
+
+class _Ledger:
+    """A sweep's results. A save writes them all, so a large sweep's are saved several at a time."""
+
+    def __init__(self, out: PathLike, protocol: Protocol, runs: list[Run]) -> None:
+        # The results of runs that are not in this grid stay, in case they are asked for again.
+        kept = fetch(out, KIND)[0]["results"] if folder.is_memory(out) else {}
+        self.results = {key: result for key, result in kept.items() if "error" not in result}
+        plan = [{key: getattr(run, key) for key in ("purpose", "setting", "seed", "key")} for run in runs]
+        self._out, self._tree = out, asdict(protocol) | {"runs": plan, "results": self.results}
+        self._alike = Counter(run.key for run in runs)  # two settings may come to the same purpose
+        self.finished, self.failed = sum(run.key in self.results for run in runs), 0
+        self._is_saved, self._due = False, 0.0
+
+    def enter(self, run: Run, outcome: Outcome) -> None:
+        result, memory = outcome
+        with held_signals():
+            if memory:
+                meta = memory.meta | {"purpose_folder": run.parcel.folder}
+                folder.write(Path(self._out, RUNS, run.key), meta, memory.arrays, memory.purpose_text)
+            self.results[run.key], self._is_saved = result | {"has_memory": bool(memory)}, False
+        if "error" in result:
+            self.failed += self._alike[run.key]
+        else:
+            self.finished += self._alike[run.key]
+
+    def save_if_due(self) -> None:
+        if time.monotonic() >= self._due:
+            self.save()
+
+    def save(self) -> None:
+        if not self._is_saved:
+            began = time.monotonic()
+            with held_signals():
+                keep(self._out, KIND, self._tree)
+            self._is_saved, self._due = True, began + (1 + REST) * (time.monotonic() - began)
 
 
 def _outcomes(
