@@ -92,10 +92,7 @@ class Given:
         return _fitted("The heuristic's answer", self.heuristic(self._state(rows), **variables), (len(rows),))
 
     def _state(self, rows: Array) -> State:
-        return {
-            leaf.name: rows[:, leaf.columns].astype(int if leaf.discrete else float).reshape(-1, *leaf.shape)
-            for leaf in self.layout.leaves
-        }
+        return {leaf.name: leaf.shaped(rows) for leaf in self.layout.leaves}
 
     def _rows(self, state: State, before: Array) -> Array:
         after, leaves = before.copy(), {leaf.name: leaf for leaf in self.layout.leaves}

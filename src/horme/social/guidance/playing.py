@@ -12,7 +12,7 @@ from horme.errors import HormeError
 from horme.purpose import Condition
 from horme.skills.operators.sensors import action_code
 from horme.social.guidance.knowledge import Variables
-from horme.world.gym import World, open_world
+from horme.world.gym import World, is_factory, open_world
 from horme.world.layout import is_sound
 from horme.world.spec import WorldSpec
 
@@ -55,9 +55,9 @@ class Stage:
 @contextmanager
 def staged(spec: WorldSpec, env: Any, copies: int) -> Iterator[Stage]:
     """An instance of a world cannot be copied, so its episodes come one after another."""
-    is_instance = hasattr(env, "step") and not isinstance(env, type)
+    most = copies if env is None or is_factory(env) else 1
     with ExitStack() as stack:
-        yield Stage(lambda: stack.enter_context(closing(open_world(spec, env))), 1 if is_instance else copies)
+        yield Stage(lambda: stack.enter_context(closing(open_world(spec, env))), most)
 
 
 def play(

@@ -7,6 +7,8 @@ from scipy.spatial.distance import cdist
 
 from horme.arrays import Array, norm
 
+COMPARED = 100  # rounds whose strokes each stroke is set against
+
 
 class Coherence(TypedDict):
     """Mean distances, on a page 2 wide. In a settled lexicon the first two are well below the third."""
@@ -28,7 +30,9 @@ def coherence(singles: Array) -> Coherence:
     features, rounds = singles.shape[1:3]
     own = np.mean([_mean_distances(signs, signs) for signs in singles], 0)
     return Coherence(
-        agents=float(np.mean([hausdorff(*both).mean() for both in singles.swapaxes(0, 1)])),
+        agents=float(
+            np.mean([hausdorff(one, other[:COMPARED]).mean() for one, other in singles.swapaxes(0, 1)])
+        ),
         perspectives=float(own.diagonal().mean() * rounds / (rounds - 1)),  # no stroke is set against itself
         referents=float(own[~np.eye(features, dtype=bool)].mean()),
     )
@@ -50,7 +54,7 @@ def topography(singles: Array, doubles: Array, pairs: Array) -> Array:
 
 def _mean_distances(these: Array, those: Array) -> Array:
     """From the strokes for each of these referents to those for each of those."""
-    flat = those.reshape(-1, *those.shape[2:])
+    flat = those[:, :COMPARED].reshape(-1, *those.shape[2:])
     return np.array(
         [hausdorff(signs, flat).reshape(len(signs), len(those), -1).mean((0, 2)) for signs in these]
     )
