@@ -12,7 +12,6 @@ from horme.skills.effects import Effect, Manoeuvre
 from horme.skills.limb import Actions
 
 PLACED = 0.3  # the distance from its goal at which a thing is no longer pushed, in tolerances
-NUDGE = 2.0  # and within which it is pushed and not struck, in what counts as near
 
 
 class Handling:
@@ -125,11 +124,11 @@ class Handling:
         limb, anchor, here = self._limb, self._part.number, self._limb.here
         while limb.is_coasting(anchor):
             yield limb.towards(here)
-        start, flat = limb.at(anchor), limb.workspace.flat
-        if self._is_content() or norm(flat(self._goal - start)) < NUDGE * limb.workspace.size:
-            yield from self._push(effect)
-            return
+        yield from self._wait()
         yield from prepare(self._situation, effect)
+        start, flat = limb.at(anchor), limb.workspace.flat
+        if norm(flat(self._goal - start)) < PLACED * self.tolerance:
+            return
         blow = yield from limb.strike(effect, anchor, flat(aim(effect.shots, flat(self._goal - start))))
         here, past, fastest = limb.here, effect.shots.reshape(-1, 2, len(blow)), 0.0
         while limb.is_coasting(anchor):
@@ -142,7 +141,8 @@ class Handling:
                 and speed < fastest / 2
                 and norm(shift := flat(limb.at(anchor) - start))
             ):
-                effect.shots = np.concatenate([past, [[blow, shift]]])[-SHOTS:]
+                at_rest = shift / (1 - (speed / fastest) ** 2)  # as steady friction would leave it
+                effect.shots = np.concatenate([past, [[blow, at_rest]]])[-SHOTS:]
         self.is_watching = False
 
     def _grab(self, effect: Effect) -> Actions:

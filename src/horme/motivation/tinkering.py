@@ -15,7 +15,7 @@ from horme.skills.things import is_move
 MOVED = 0.5
 TUG = 2.0
 FAINTEST = 1e-3  # the least change of a sensor that counts as an effect
-COASTED = 3.0
+COASTED = 3.0  # times the distance from hand to thing as they touch
 SHOVES = "push", "strike"
 MOST_EFFECTS = 12  # for each thing
 
@@ -148,12 +148,12 @@ class Attempt:
         return float(max(nearest, 0.3 * self._workspace.size))
 
     @property
-    def _coasted(self) -> float:
-        """How far the thing has gone along the surface since the hand was last beside it."""
-        rows, flat = np.array(self._rows[self._began :]), self._workspace.flat
-        places, size = rows[:, self._columns], self._workspace.size
-        beside = np.flatnonzero(norm(places - rows[:, self._workspace.hand]) < self.contact + size / 2)
-        return float(norm(flat(places[-1] - places[beside[-1]]))) if len(beside) else 0
+    def _has_coasted(self) -> bool:
+        """Whether the thing has gone far along the surface since the hand was last beside it."""
+        rows, flat, contact = np.array(self._rows[self._began :]), self._workspace.flat, self.contact
+        places = rows[:, self._columns]
+        beside = places[norm(places - rows[:, self._workspace.hand]) < 1.5 * contact]
+        return bool(len(beside) and norm(flat(places[-1] - beside[-1])) > COASTED * contact)
 
     def run(self) -> Actions:
         limb, anchor, manoeuvre = self._limb, self._anchor, self._manoeuvre
@@ -165,6 +165,10 @@ class Attempt:
             goal = limb.at(anchor) + TUG * self._workspace.size * self._way
             yield from self._watch(limb.drag(manoeuvre, anchor, lambda: goal, MOVED * self._workspace.size))
         yield from self._watch(limb.withdraw(manoeuvre.side))
+        here = limb.here
+        for _ in range(0 if limb.holds(anchor) else 10 * limb.hand.stride):
+            if limb.is_coasting(anchor) and not self._has_coasted:
+                yield from self._watch(iter([limb.towards(here)]))
 
     def caused(self, effect: Effect) -> bool:
         rows, size = self._rows, self._workspace.size
@@ -229,7 +233,7 @@ class Attempt:
         has_slid = norm(workspace.flat(self._shift(self._began))) > MOVED * workspace.size
         if not effects and has_slid and self._way is None:
             effects.append(replace(hold, kind="push", value=self.contact))
-            if self._coasted > COASTED * workspace.size:
+            if self._has_coasted:
                 effects.append(Effect("strike", self._anchor, self._manoeuvre, -1, self.contact, hold.found))
         shifts = norm(rows[-1][workspace.positions] - self.start[workspace.positions])
         others = shifts * (workspace.positions.min(1) != self._anchor)

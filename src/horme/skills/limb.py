@@ -18,9 +18,12 @@ STANDOFF = 2.0
 SLIP = 0.6
 PLAY = 4.0  # how far a hand may lead a thing that it drags, as with open fingers round a handle
 BERTHS = 0.7, 1.2, 0.1, 1.7  # from the hand to a thing that it is to push, in the order tried
-WIND_UP = 0.4
 PATIENCE = 2
 GRIPPING = 3
+# The stance for a strike, in units of the distance from hand to thing as they touch.
+WIND_UP = 0.38
+HOVER = 0.3  # a hand that rubs on the surface strikes unevenly
+STEADY = 0.03  # since the speed at the touch depends on when in a step it comes
 
 Target = Callable[[], Array]
 Actions = Iterator[Array]
@@ -166,12 +169,12 @@ class Limb:
 
     def strike(self, effect: Effect, anchor: int, blow: Array) -> Generator[Array, None, Array]:
         """Hit a thing from a measured stance. Returns the blow, cut down to the hand's top speed."""
-        size, hand, ahead = self._size, self.hand, blow / norm(blow)
+        radius, hand, ahead = effect.value, self.hand, blow / norm(blow)
         lift = effect.manoeuvre.offset - self.workspace.flat(effect.manoeuvre.offset)
-        stance = self.at(anchor) + lift - (effect.value + WIND_UP * size) * ahead
+        stance = self.at(anchor) + lift + radius * (HOVER * self._up - (1 + WIND_UP) * ahead)
         yield from self.release()
         self.spare = effect.manoeuvre.before
-        yield from self.travel(lambda: stance, 0.1, anchor)
+        yield from self.travel(lambda: stance, STEADY * radius / self._size, anchor)
         action = ahead @ hand.inverse / norm(ahead @ hand.inverse)
         power = min(norm(blow), 1 / np.abs(action).max())
         # It follows through, since the first touch may come at any moment of a step.
