@@ -11,7 +11,8 @@ EPISODES = 100
 GOALS = {"reach": 0.95, "push": 0.9, "pick": 0.9, "slide": 0.7}
 RIVALS = {"reach": "sbx-zoo-reach", "push": "sbx-small", "pick": "sbx-small"}  # see race_pilot.py
 PEER_SECONDS = 1800
-FINAL_STEPS, MOST_STEPS = 30_000, 200_000
+FINAL_STEPS = {"push": 30_000, "pick": 30_000, "slide": 60_000}
+MOST_STEPS = 200_000
 
 
 class Clock:
@@ -78,8 +79,8 @@ def race(runner, name, seed, seconds=PEER_SECONDS):
         if (share := score(fresh, policy_for, 0 if is_over else GOALS[name])) is not None:
             break
     result = {"steps": steps, "seconds": clock.seconds, "simulator": clock.simulator, "success": share}
-    if runner == "horme" and name in ("push", "pick"):
-        train(max(FINAL_STEPS - steps, 0))
+    if runner == "horme" and name in FINAL_STEPS:
+        train(max(FINAL_STEPS[name] - steps, 0))
         result["final"] = score(fresh, policy_for)
     return result
 
@@ -89,6 +90,10 @@ def run(case, seed):
     return race(RIVALS[name] if is_peer else "horme", name, seed)
 
 
+def seeds(case, usual):
+    return 1 if "peer" in case else min(usual, 3) if case == "slide" else usual
+
+
 def main():
     options = arguments(__doc__, [*(f"{name}-peer" for name in RIVALS), *GOALS], seeds=5)
     options.cases.sort(key=lambda case: "peer" not in case)
@@ -96,7 +101,7 @@ def main():
     print_header(
         "Task", "Runner", "Steps", "CPU s", "Success", "Times the simulator", "Worst at the end", "Lead"
     )
-    for case, runs in run_all(run, options, lambda case, usual: 1 if "peer" in case else usual):
+    for case, runs in run_all(run, options, seeds):
         results[case] = runs
         name, _, is_peer = case.partition("-")
         steps, seconds, share = (

@@ -4,24 +4,23 @@ import subprocess
 import sys
 import time
 from functools import partial
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 from running import arguments, print_measures, run_all
-from worlds import TASKS
+from worlds import read_example
 
 import horme
 
 
-def action(name, steps, avoiding, seed):
+def action(example, steps, seed, *, avoiding=True):
     """Timed between the world's steps, which leave the processor's caches cold."""
-    task, seconds = TASKS[name], []
-    purpose = {key: part for key, part in task.purpose.items() if avoiding or key != "avoid"}
-    robot, env = horme.Robot(purpose, seed=seed).learn(steps), task.make()
-    (mission,) = purpose["missions"]
+    purpose = {key: part for key, part in read_example(example).items() if avoiding or key != "avoid"}
+    robot, seconds = horme.Robot(purpose, seed=seed).learn(steps), []
+    env, (mission,) = robot.world.env, purpose["missions"]
     while len(seconds) < 1000:
         observation, ends = env.reset(seed=2**32 + len(seconds))[0], ()
-        policy = robot.pursue(mission, **task.variables(observation))
+        policy = robot.pursue(mission)
         while not any(ends):
             began = time.perf_counter()
             chosen = policy(observation)
@@ -29,6 +28,7 @@ def action(name, steps, avoiding, seed):
             observation, _, *ends, _ = env.step(chosen)
     return {
         "microseconds, median": 1e6 * median(seconds),
+        "mean": 1e6 * mean(seconds),
         "99th percentile": 1e6 * np.quantile(seconds, 0.99),
     }
 
@@ -40,10 +40,12 @@ def help_page(seed):
 
 
 CASES = {
-    "network": partial(action, "pendulum", 2000, False),
-    "grasp": partial(action, "pick", 2000, False),
-    "push": partial(action, "push", 2000, False),
-    "push-avoiding": partial(action, "push", 2000, True),
+    "network": partial(action, "pendulum", 2000),
+    "grasp": partial(action, "pick_and_place", 2000),
+    "push": partial(action, "push", 2000, avoiding=False),
+    "push-avoiding": partial(action, "push", 2000),
+    "chain": partial(action, "stack", 2000),
+    "operators": partial(action, "taxi", 6000),
     "help": help_page,
 }
 
