@@ -87,7 +87,7 @@ def player():
 
 @pytest.fixture(scope="module")
 def locksmith():
-    return horme.Robot(EXAMPLES / "locked_box.yaml", seed=1).learn(3000)
+    return horme.Robot(EXAMPLES / "locked_box.yaml").learn(3000)
 
 
 @pytest.mark.filterwarnings("ignore:.*(infinity|symmetric)")

@@ -13,7 +13,7 @@ from horme.motivation.repertoire import Repertoire
 from horme.skills.aiming import aim
 from horme.skills.body import survey
 
-METAWORLD = Path(__file__).parent.parent / "examples" / "metaworld"
+EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 class Cabinet(gym.Env):
@@ -65,6 +65,19 @@ def test_a_disc_is_struck_to_spots_that_the_hand_cannot_reach():
     assert robot.evaluate(20)["send"]["kept"] >= 0.8
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_puck_that_coasts_is_soon_known_to_and_is_struck_clear_of_the_table(seed):
+    robot = horme.Robot(EXAMPLES / "slide.yaml", seed=seed).learn(1500)
+    assert Repertoire(robot.mind, robot.scope).effect("strike", 0)
+    env, heights = robot.world.env, []
+    observation, _ = env.reset(seed=0)
+    policy = robot.pursue("slide", spot=observation["achieved_goal"] + [0.4, 0, 0])
+    for _ in range(25):
+        observation, *_ = env.step(policy(observation))
+        heights.append(observation["observation"][2] - observation["achieved_goal"][2])
+    assert 0.004 < min(heights) < 0.03
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_aim_undoes_a_twist_and_ignores_stray_shots(seed):
     rng = np.random.default_rng(seed)
@@ -80,7 +93,7 @@ def test_aim_undoes_a_twist_and_ignores_stray_shots(seed):
 
 
 def test_meta_world_s_drawer_opens_from_its_purpose_file_alone():
-    robot = horme.Robot(METAWORLD / "drawer_open.yaml", seed=3).learn(2500)
+    robot = horme.Robot(EXAMPLES / "metaworld" / "drawer_open.yaml", seed=3).learn(2500)
     env, policy = robot.world.env, robot.pursue("open")
     observation, _ = env.reset()
     for _ in range(300):

@@ -16,6 +16,7 @@ MOVED = 0.5
 TUG = 2.0
 FAINTEST = 1e-3  # the least change of a sensor that counts as an effect
 COASTED = 3.0  # times the distance from hand to thing as they touch
+LINGER = 10  # strides
 SHOVES = "push", "strike"
 MOST_EFFECTS = 12  # for each thing
 
@@ -54,6 +55,8 @@ def repeat(situation: Situation, effect: Effect) -> Actions:
     way = _known_way(situation, effect.anchor) if effect.kind == "drag" else None
     attempt = Attempt(situation, effect.anchor, manoeuvre, way)
     yield from attempt.run()
+    if effect.kind == "push" and not situation.repertoire.effect("strike", effect.anchor):
+        yield from attempt.linger()
     attempt.discover(effect)
     if effect.kind == "switch" and is_set(situation, effect, attempt.start):
         return
@@ -165,10 +168,15 @@ class Attempt:
             goal = limb.at(anchor) + TUG * self._workspace.size * self._way
             yield from self._watch(limb.drag(manoeuvre, anchor, lambda: goal, MOVED * self._workspace.size))
         yield from self._watch(limb.withdraw(manoeuvre.side))
-        here = limb.here
-        for _ in range(0 if limb.holds(anchor) else 10 * limb.hand.stride):
-            if limb.is_coasting(anchor) and not self._has_coasted:
-                yield from self._watch(iter([limb.towards(here)]))
+
+    def linger(self) -> Actions:
+        """Keep still for a while, to see whether the thing coasts far."""
+        limb, here = self._limb, self._limb.here
+        for _ in range(LINGER * limb.hand.stride):
+            if not limb.is_coasting(self._anchor) or self._has_coasted:
+                return
+            yield limb.towards(here)
+            self._rows.append(self._situation.row)
 
     def caused(self, effect: Effect) -> bool:
         rows, size = self._rows, self._workspace.size

@@ -170,8 +170,8 @@ class Limb:
     def strike(self, effect: Effect, anchor: int, blow: Array) -> Generator[Array, None, Array]:
         """Hit a thing from a measured stance. Returns the blow, cut down to the hand's top speed."""
         radius, hand, ahead = effect.value, self.hand, blow / norm(blow)
-        lift = effect.manoeuvre.offset - self.workspace.flat(effect.manoeuvre.offset)
-        stance = self.at(anchor) + lift + radius * (HOVER * self._up - (1 + WIND_UP) * ahead)
+        height = max(effect.manoeuvre.offset @ self._up, 0) + HOVER * radius
+        stance = self.at(anchor) + height * self._up - (1 + WIND_UP) * radius * ahead
         yield from self.release()
         self.spare = effect.manoeuvre.before
         yield from self.travel(lambda: stance, STEADY * radius / self._size, anchor)
