@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import horme.cli
 import horme.robot
+import horme.shell
 from horme.memory import folder
 from horme.world.gym import World
 
@@ -41,7 +42,7 @@ def child(log, *arguments):
         save(robot, path)
         events.write(f"saved {robot.steps}\n")
 
-    World.step, horme.robot.Robot.save, horme.robot.SAVE_EVERY = logged_step, logged_save, SAVE_EVERY
+    World.step, horme.robot.Robot.save, horme.shell.SAVE_EVERY = logged_step, logged_save, SAVE_EVERY
     print("ready", flush=True)
     horme.cli.app(list(arguments))
 

@@ -173,7 +173,7 @@ def test_free_play_has_nothing_to_judge():
 
 def test_without_a_terminal_progress_comes_as_plain_lines(monkeypatch):
     monkeypatch.setattr(progress, "LINE_EVERY", 0)
-    monkeypatch.setattr("horme.robot.REPORT_EVERY", 0)
+    monkeypatch.setattr("horme.shell.REPORT_EVERY", 0)
     lines = cli("learn dot.yaml --out m --steps 2").stderr.splitlines()
     assert lines == [f"practice: {steps}, 1 reset; go: 0% competence" for steps in ("1 step", "2 steps")]
     assert cli("eval m --episodes 2 --quick").stderr == "episodes: 1\nepisodes: 2\n"

@@ -48,7 +48,7 @@ def factory(_lived):
 @pytest.fixture
 def _eager_progress(monkeypatch):
     monkeypatch.setattr(progress, "LINE_EVERY", 0)
-    monkeypatch.setattr("horme.robot.REPORT_EVERY", 0)
+    monkeypatch.setattr("horme.shell.REPORT_EVERY", 0)
 
 
 def shown(arguments):

@@ -24,7 +24,7 @@ SENSOR = "[/red]\x1b[2J\x9b\u202e"
 )
 def test_every_command_shows_a_name_as_text(name, shown, monkeypatch):
     monkeypatch.setattr(progress, "LINE_EVERY", 0)
-    monkeypatch.setattr("horme.robot.REPORT_EVERY", 0)
+    monkeypatch.setattr("horme.shell.REPORT_EVERY", 0)
     world = WORLD.replace("clock=spaces.Box(0, 99, ())", f"**{{{SENSOR!a}: spaces.Box(0, 99, ())}}")
     Path("dot.py").write_text(world.replace('"clock": self.clock', f"{SENSOR!a}: self.clock or np.nan"))
     late = f"feature({SENSOR!a}) > 4"

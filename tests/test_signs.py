@@ -92,7 +92,7 @@ def test_a_saved_game_goes_on_as_if_it_had_never_stopped(tmp_path):
 
 def test_an_error_loses_no_rounds_and_another_folder_is_left_alone(tmp_path, monkeypatch):
     game = signs.Game(signs.one_hot(GOALS), settings=QUICK)
-    monkeypatch.setattr("horme.social.signs.game.REPORT_EVERY", 0)
+    monkeypatch.setattr("horme.shell.REPORT_EVERY", 0)
     with pytest.raises(ZeroDivisionError):
         game.learn(out=tmp_path / "game", progress=lambda game: 1 / (3 - len(game.history)))
     assert len(signs.load(tmp_path / "game").history) == 3

@@ -1,9 +1,8 @@
 """The robot: perceive, choose what to practise, act, learn, remember."""
 
 import itertools
-import os
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -14,6 +13,7 @@ from horme import minds
 from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory import folder, packing
+from horme.memory.folder import PathLike
 from horme.motivation import aims, bookmark, drives, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.episode import Episode, MakeAgent
@@ -26,7 +26,7 @@ from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, read_purpose
-from horme.shell import UNPRACTISED, Budget, Loop, advance, afterwards, every, held_signals, whole
+from horme.shell import UNPRACTISED, Budget, Loop, run, whole
 from horme.teaching.pupil import Pupil, PurposeLike
 from horme.world.faults import Mender
 
@@ -37,10 +37,6 @@ if TYPE_CHECKING:
     from horme.trials import Score, Upset
     from horme.world.gym import World
 
-SAVE_EVERY = 30  # seconds
-REPORT_EVERY = 0.2
-
-PathLike = str | os.PathLike[str]
 Progress = Callable[["Robot"], object] | None
 
 
@@ -258,30 +254,14 @@ class Robot(Pupil):
     def _run(
         self, loop: Loop, budget: Budget, out: PathLike | None, progress: Progress, *, living: bool = False
     ) -> Self:
-        from threadpoolctl import threadpool_limits
-
         world = self.world  # a wrong world is refused before any folder is made
-        ticks = [every(REPORT_EVERY, lambda: progress(self))] if progress else []
-        with held_signals() as signals, ExitStack() as stack:
-            # The matrices are small: more threads would spend more CPU time and save none.
-            stack.enter_context(threadpool_limits(1))
-            stack.callback(bookmark.close, self.mind)
-            if out is not None:
-                stack.enter_context(folder.lock(out))
-                stack.enter_context(afterwards(lambda failed: (self.steps or not failed) and self.save(out)))
-                ticks.append(every(SAVE_EVERY, lambda: self.save(out), at_once=not folder.is_memory(out)))
-            stack.enter_context(closing(loop))
-            # The world stops before the slow save. On an error or a signal, it is closed too.
-            stack.enter_context(
-                afterwards(
-                    lambda failed: self._habitat.close(urgently=True) if failed or signals else world.stop()
-                )
-            )
-            appetites = drives.weighted(self.purpose, self.drives)
-            if budget.allows(0):
-                bookmark.resume(self.mind, self.scope, (self.purpose.text, self.domain), living=living)
-                self.mind.working.drives = appetites
-            advance(loop, budget, signals, ticks)
+        setting, appetites = (self.purpose.text, self.domain), drives.weighted(self.purpose, self.drives)
+        loop = bookmark.resumed(loop, self.mind, self.scope, setting, appetites, living=living)
+
+        def stop(urgently: bool) -> None:
+            return self._habitat.close(urgently=True) if urgently else world.stop()
+
+        run(self, loop, budget, out, progress, kind=folder.ROBOT, has_learned=lambda: self.steps, stop=stop)
         return self
 
     def _set_up(

@@ -7,13 +7,18 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from horme.errors import HormeError
 
+if TYPE_CHECKING:
+    from horme.memory.folder import PathLike
+
 UNPRACTISED = 2**31, 2**32  # seeds that practice never draws
+SAVE_EVERY = 30  # seconds
+REPORT_EVERY = 0.2
 
 Loop = Generator[None, None, None]  # a run, which pauses wherever it may be saved or closed
 
@@ -42,15 +47,50 @@ class Budget:
         return taken < self.steps and time.monotonic() < self._deadline
 
 
-def advance(
-    loop: Iterator[None], budget: Budget, signals: list[int], ticks: list[Callable[[], None]]
+class Learner(Protocol):
+    def save(self, path: "PathLike") -> None: ...
+
+
+L = TypeVar("L", bound=Learner)
+
+
+def run(
+    learner: L,
+    loop: Loop,
+    budget: Budget,
+    out: "PathLike | None",
+    progress: Callable[[L], object] | None,
+    *,
+    kind: str,
+    has_learned: Callable[[], object],
+    stop: Callable[[bool], object] = lambda _: None,
 ) -> None:
-    """Run a loop until it ends, its budget is spent or a signal comes, with the `ticks` at each pause."""
-    for taken in itertools.count():
-        if signals or not budget.allows(taken) or next(loop, False) is False:
-            break
-        for tick in ticks:
-            tick()
+    """Run a loop until it ends, its budget is spent or a signal comes.
+
+    The folder `out` is locked as a memory of that `kind`, and the learner is saved there now and then and at
+    the end; after an error, only if it `has_learned` anything. Before that last, slow save comes `stop`,
+    which is told whether an error or a signal has ended the run.
+    """
+    from threadpoolctl import threadpool_limits
+
+    from horme.memory import folder
+
+    ticks = [every(REPORT_EVERY, lambda: progress(learner))] if progress else []
+    # The matrices are small: more threads would spend more CPU time and save none.
+    with held_signals() as signals, threadpool_limits(1), ExitStack() as stack:
+        if out is not None:
+            stack.enter_context(folder.lock(out, kind))
+            stack.enter_context(
+                afterwards(lambda failed: (has_learned() or not failed) and learner.save(out))
+            )
+            ticks.append(every(SAVE_EVERY, lambda: learner.save(out), at_once=not folder.is_memory(out)))
+        stack.enter_context(closing(loop))
+        stack.enter_context(afterwards(lambda failed: stop(failed or bool(signals))))
+        for taken in itertools.count():
+            if signals or not budget.allows(taken) or next(loop, False) is False:
+                break
+            for tick in ticks:
+                tick()
 
 
 def every(seconds: float, action: Callable[[], object], *, at_once: bool = False) -> Callable[[], None]:

@@ -5,11 +5,13 @@ large, so they are learned again from the experience that they had, and then tol
 """
 
 import hashlib
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import numpy as np
 
 from horme.motivation import modelling
+from horme.motivation.drives import Drive
 from horme.motivation.gauges import Gauge
 from horme.motivation.mind import Mind, Working
 from horme.motivation.shield import Watch
@@ -22,8 +24,26 @@ Tree = dict[str, Any]
 _PLAIN = ("modelled", "is_stale", "is_exhausted", "utilities")
 
 
-def resume(mind: Mind, scope: Scope, setting: object, *, living: bool) -> None:
-    """Begin a run: from the bookmark if that was left in the same `setting`, and otherwise afresh."""
+def resumed(
+    loop: Iterator[None],
+    mind: Mind,
+    scope: Scope,
+    setting: object,
+    drives: dict[str, tuple[float, Drive]],
+    *,
+    living: bool = False,
+) -> Generator[None, None, None]:
+    """`loop` as a run: from the bookmark if that was left in the same `setting`, and otherwise afresh."""
+    try:
+        _resume(mind, scope, setting, living)
+        mind.working.drives = drives
+        yield from loop
+    finally:
+        place(mind)
+        mind.working = Working()  # so that acting works everything out anew, from all the experience
+
+
+def _resume(mind: Mind, scope: Scope, setting: object, living: bool) -> None:
     run = hashlib.sha256(ascii((setting, living)).encode()).hexdigest()
     mind.working = Working(living)
     if mind.bookmark and mind.bookmark["run"] == run:
@@ -46,12 +66,6 @@ def place(mind: Mind) -> None:
         "hazards": [[key.hex(), binding, places] for (key, binding), places in working.hazards.items()],
         "watches": [[binding, watch._asdict()] for binding, watch in working.watches.items()],
     }
-
-
-def close(mind: Mind) -> None:
-    """End a run. Acting afterwards works everything out anew, from all the experience."""
-    place(mind)
-    mind.working = Working()
 
 
 def _restore(mind: Mind, scope: Scope, mark: Tree) -> None:

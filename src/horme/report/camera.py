@@ -13,11 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from horme.memory.folder import is_memory
+from horme.memory.folder import PathLike, is_memory
 from horme.motivation.offers import Option
 from horme.motivation.pursuit import Pursuit
 from horme.report.files import Clip, keep_clip
-from horme.robot import PathLike, Robot
+from horme.robot import Robot
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from horme.errors import HormeError
 from horme.memory import folder
+from horme.memory.folder import PathLike
 from horme.report import files
-from horme.robot import SAVE_EVERY, PathLike, load
+from horme.robot import load
+from horme.shell import SAVE_EVERY
 
 FIRST = SAVE_EVERY + 5  # seconds into a run, so that there is a save worth showing
 LEAST_GAP = 120

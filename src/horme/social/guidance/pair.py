@@ -13,10 +13,11 @@ from threadpoolctl import threadpool_limits
 from horme.arrays import Array
 from horme.errors import HormeError
 from horme.memory import folder, keeping
+from horme.memory.folder import PathLike
 from horme.minds import saved_purpose
 from horme.motivation.competence import interval
 from horme.purpose import Purpose, read_purpose
-from horme.robot import PathLike, Robot
+from horme.robot import Robot
 from horme.shell import UNPRACTISED, log, whole
 from horme.social.guidance import checks
 from horme.social.guidance.builder import Builder, Senses, responses

@@ -1,7 +1,6 @@
 """The graphical referential game: two agents take turns to draw referents and to pick them out."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import asdict
 from enum import IntEnum
 from functools import partial
@@ -13,8 +12,8 @@ import numpy as np
 from horme.arrays import Array
 from horme.errors import HormeError
 from horme.memory import folder, keeping
-from horme.robot import REPORT_EVERY, SAVE_EVERY, PathLike
-from horme.shell import Budget, Loop, advance, afterwards, every, held_signals, whole
+from horme.memory.folder import PathLike
+from horme.shell import Budget, Loop, run, whole
 from horme.social.signs import geometry
 from horme.social.signs.referents import Referents
 from horme.social.signs.settings import FAST, Search, Settings
@@ -98,13 +97,7 @@ class Game:
         if rounds is None and minutes is None:
             rounds = max(self.planned - len(self.history), 0)
         budget = Budget(None if rounds is None else whole("rounds", rounds), minutes)
-        ticks = [every(REPORT_EVERY, lambda: progress(self))] if progress else []
-        with held_signals() as signals, ExitStack() as stack:
-            if out is not None:
-                stack.enter_context(folder.lock(out, KIND))
-                stack.enter_context(afterwards(lambda _: self.save(out)))
-                ticks.append(every(SAVE_EVERY, lambda: self.save(out)))
-            advance(self._rounds(), budget, signals, ticks)
+        run(self, self._rounds(), budget, out, progress, kind=KIND, has_learned=lambda: self.history)
         return self
 
     @property

@@ -9,8 +9,9 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from horme.errors import HormeError, nearest
-from horme.memory import folder, keeping
+from horme.memory import keeping
 from horme.memory.experience import Experience
+from horme.memory.folder import PathLike
 from horme.minds import saved_purpose
 from horme.motivation import aims, bookmark, drives
 from horme.motivation.competence import Record
@@ -18,8 +19,7 @@ from horme.motivation.mind import Mind, Stream
 from horme.motivation.pursuit import HORIZON, Outcome
 from horme.motivation.standing import FREE_PLAY, Standing
 from horme.purpose import Purpose, read_purpose
-from horme.robot import REPORT_EVERY, SAVE_EVERY, PathLike
-from horme.shell import UNPRACTISED, Budget, advance, afterwards, every, held_signals, whole
+from horme.shell import UNPRACTISED, Budget, afterwards, run, whole
 from horme.social.teams.commons import Commons
 from horme.social.teams.policy import TeamPolicy
 from horme.social.teams.roster import Ledger, Member, Notes, Roster
@@ -85,8 +85,6 @@ class Team:
         With `out`, the team is saved there every 30 seconds and at the end, also on Ctrl-C or an error.
         `progress` is called with the team a few times a second.
         """
-        from threadpoolctl import threadpool_limits
-
         budget, world = Budget(steps, minutes), self.world
         if budget.unlimited and not aims.wanted(self.roster.first.scope):
             budget = Budget(FREE_PLAY, None)
@@ -97,18 +95,10 @@ class Team:
             )
 
         loop = Training(self.roster, world, together=self._is_together, adopting=self.adopt).run(is_done)
-        ticks = [every(REPORT_EVERY, lambda: progress(self))] if progress else []
-        with held_signals() as signals, threadpool_limits(1), ExitStack() as stack:
-            for member in self.roster.members.values():
-                bookmark.resume(member.mind, member.scope, (self.purpose.text, self.mode), living=False)
-                member.mind.working.drives = drives.weighted(self.purpose, drives.INNATE)
-                stack.callback(bookmark.close, member.mind)
-            if out is not None:
-                stack.enter_context(folder.lock(out, KIND))
-                stack.enter_context(afterwards(lambda failed: (self.steps or not failed) and self.save(out)))
-                ticks.append(every(SAVE_EVERY, lambda: self.save(out)))
-            stack.enter_context(afterwards(lambda _: world.stop()))  # before the slow save
-            advance(loop, budget, signals, ticks)
+        setting, appetites = (self.purpose.text, self.mode), drives.weighted(self.purpose, drives.INNATE)
+        for member in self.roster.members.values():
+            loop = bookmark.resumed(loop, member.mind, member.scope, setting, appetites)
+        run(self, loop, budget, out, progress, kind=KIND, has_learned=lambda: self.steps, stop=self._stop)
         return self
 
     def pursue(self, goal: str | None = None, /, **variables: Any) -> TeamPolicy:
@@ -140,7 +130,7 @@ class Team:
         `progress` is called after each episode.
         """
         episodes, scores = whole("episodes", episodes, 1), {}
-        with afterwards(lambda _: self._world.stop() if self._world else None):
+        with afterwards(self._stop):
             for desire in aims.wanted(self.roster.first.scope):
                 rng, outcomes = self.roster.rng(Stream.EVALUATION), []
                 for _ in range(episodes):
@@ -248,6 +238,10 @@ class Team:
         self.purpose, self.mode, self.adopt = purpose, mode, bool(adopt)
         self._env, self._requests = env, itertools.count()
         self._world = None
+
+    def _stop(self, _: bool) -> None:
+        if self._world:
+            self._world.stop()
 
     @property
     def _is_together(self) -> bool:

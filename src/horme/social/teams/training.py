@@ -12,6 +12,7 @@ from horme.motivation.mind import Stream
 from horme.motivation.practice import Practice
 from horme.motivation.pursuit import HORIZON
 from horme.purpose import Desire, Scope
+from horme.shell import Loop
 from horme.social.teams.commons import Commons
 from horme.social.teams.crew import Crew
 from horme.social.teams.policy import TeamPolicy
@@ -33,7 +34,7 @@ class Training:
         self._together, self._adopting = together, adopting
         self._rng = roster.rng(Stream.PRACTICE)
 
-    def run(self, is_done: Callable[[], bool]) -> Iterator[None]:
+    def run(self, is_done: Callable[[], bool]) -> Loop:
         roster, world, ledger = self._roster, self._world, self._ledger
         while not is_done():
             self._rng = roster.rng(Stream.PRACTICE, ledger.resets)
