@@ -34,11 +34,9 @@ class Habitat:
 
     def compare(self, mind: Mind) -> None:
         """Raise if the world has another name than the remembered one or, once it is open, other spaces."""
-        changes = [f"it was {mind.world} and is now {self.name}"] * (
-            len({mind.world, self.name} - {None}) > 1
-        )
+        changes = [f"it was {mind.world} and is now {self.name}"] if mind.is_foreign(self.name) else []
         if world := self._world:
-            changes += mind.layout.differences(world.layout) + mind.actions.differences(world.actions)
+            changes += mind.differences(world.layout, world.actions)
         if changes:
             self.close()
             raise HormeError(

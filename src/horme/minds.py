@@ -57,7 +57,7 @@ def heir(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Saved) -
     """It opens the world, to see how much of the saved mind applies there."""
     past = _copy(saved)
     mind, scope = empty(habitat, purpose, domain, past.seed)
-    if past.layout.differences(mind.layout) or past.actions.differences(mind.actions):
+    if past.differences(mind.layout, mind.actions):
         inherit(Repertoire(mind, scope), Repertoire(past, purpose.names(past.layout, saved["domain"])))
         return mind, scope
     # It has yet to be tested here.
@@ -88,8 +88,8 @@ def merge(own: list[Saved], theirs: list[Saved], mind: Mind, scope: Scope) -> li
 
 
 def _compare(mind: Mind, other: Mind, *, by_name: bool) -> None:
-    changes = mind.layout.differences(other.layout) + mind.actions.differences(other.actions)
-    if by_name and len({mind.world, other.world} - {None}) > 1:
+    changes = mind.differences(other.layout, other.actions)
+    if by_name and mind.is_foreign(other.world):
         changes.insert(0, f"one was learned in {mind.world} and the other in {other.world}")
     if changes:
         raise HormeError(

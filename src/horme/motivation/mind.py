@@ -131,6 +131,14 @@ class Mind:
         """Randomness that depends on the seed and the moment alone, so a resumed run draws the same."""
         return np.random.default_rng([self.seed, stream, moment])
 
+    def differences(self, layout: Layout, actions: Actions) -> list[str]:
+        """In words, how these spaces differ from its own."""
+        return self.layout.differences(layout) + self.actions.differences(actions)
+
+    def is_foreign(self, world: str | None) -> bool:
+        """Whether a world has another name than its own. One with no name may be any."""
+        return len({self.world, world} - {None}) > 1
+
     def focus(self, condition: str, lasting: bool) -> Focus | None:
         return next((f for f in self.foci if (f.condition, f.lasting) == (condition, lasting)), None)
 

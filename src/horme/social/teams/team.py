@@ -290,6 +290,5 @@ def _differences(roster: Roster, world: Commons) -> list[str]:
     return [
         f"for '{name}', {change}"
         for name, (layout, actions) in world.spaces.items()
-        for mind in [roster.members[name].mind]
-        for change in mind.layout.differences(layout) + mind.actions.differences(actions)
+        for change in roster.members[name].mind.differences(layout, actions)
     ]
