@@ -1,9 +1,13 @@
 """The world of a robot: opened when it is needed, and refused if it is not the remembered one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from horme.errors import HormeError
+from horme.motivation.episode import Episode
+from horme.motivation.interest import interest
 from horme.motivation.mind import Mind
 from horme.world.spec import WorldSpec
 
@@ -48,3 +52,14 @@ class Habitat:
         world, self._world = self._world, None
         if world:
             world.close(whoever_made_it=urgently)
+
+
+def opening(world: "World", episode: Episode) -> Iterator[None]:
+    """Reset the world and begin the episode. It pauses after each step of a camera's first look round."""
+    mind = episode.situation.mind
+    row = world.begin(episode.seed, partial(interest, episode.situation))
+    mind.resets += 1
+    while world.is_searching:
+        row, mind.steps = world.glance(), mind.steps + 1
+        yield
+    episode.begin(row)

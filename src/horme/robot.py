@@ -11,13 +11,12 @@ import numpy as np
 
 from horme import minds
 from horme.errors import HormeError
-from horme.habitat import Habitat
+from horme.habitat import Habitat, opening
 from horme.memory import folder, packing
 from horme.memory.folder import PathLike
 from horme.motivation import aims, bookmark, drives, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.episode import Episode, MakeAgent
-from horme.motivation.interest import interest
 from horme.motivation.life import Life
 from horme.motivation.mind import Stream
 from horme.motivation.policy import Policy
@@ -124,12 +123,7 @@ class Robot(Pupil):
         mind.working.homework = [] if world.is_real_time else None
         while not is_done():
             episode = Episode(mind, scope, make_agent, mender)
-            row = world.begin(episode.seed, partial(interest, episode.situation))
-            mind.resets += 1
-            while world.is_searching:
-                row, mind.steps = world.glance(), mind.steps + 1
-                yield
-            episode.begin(row)
+            yield from opening(world, episode)
             while episode.move:
                 self.onlooker(episode.agent.attempt)
                 episode.see(*world.step(episode.act()), missed=world.missed)

@@ -38,6 +38,7 @@ def practise(mind: Mind, scope: Scope, world: World, budget: Budget, is_done: Ca
                 if i not in scouts:
                     scouts[i] = Scout(brief(mind, i, copies.count, inf, menders[i]), store.stock(), camp)
                 new[i] = scouts[i].episode()
+                scouts[i].mind.resets += 1
             observations = copies.begin({i: episode.seed for i, episode in new.items()}, first=not taken)
             for i, episode in new.items():
                 episode.begin(layout.flatten(observations[i]))

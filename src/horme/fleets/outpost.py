@@ -4,14 +4,12 @@ import threading
 import uuid
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from horme.cluster import Parcel
 from horme.errors import HormeError
-from horme.habitat import Habitat
+from horme.habitat import Habitat, opening
 from horme.memory.experience import Experience
-from horme.motivation.interest import interest
 from horme.motivation.mind import Mind
 from horme.motivation.scouting import Briefing, Camp, Findings, Scout
 
@@ -41,11 +39,9 @@ class Outpost:
             stack.callback(world.stop)
             while not scout.has_enough and not self._is_closing:
                 episode = scout.episode()
-                row = world.begin(episode.seed, partial(interest, episode.situation))
-                while world.is_searching and scout.may_step:
-                    row, scout.mind.steps = world.glance(), scout.mind.steps + 1
-                if scout.may_step:
-                    episode.begin(row)
+                for _ in opening(world, episode):
+                    if not scout.may_step:
+                        break
                 while episode.move and scout.may_step and not self._is_closing:
                     scout.see(episode, *world.step(episode.act()))
         return scout.findings()

@@ -140,9 +140,7 @@ class Scout:
         return self.steps >= min(self.briefing.enough, self.briefing.most)
 
     def episode(self) -> Episode:
-        episode = Episode(self.mind, self._scope, Practice, self._mender, self._log)
-        self.mind.resets += 1
-        return episode
+        return Episode(self.mind, self._scope, Practice, self._mender, self._log)
 
     def see(self, episode: Episode, row: Array, terminated: bool, truncated: bool) -> None:
         """Take in a step of the episode, and choose the next."""
