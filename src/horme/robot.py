@@ -139,9 +139,9 @@ class Robot(Pupil):
         Variables that are not given are drawn.
         """
         if goal is None and not variables:
-            situation = Situation(self.mind, self.scope, self._draws, learning=False)
+            situation = Situation(self.mind, self.scope, self._draws(), learning=False)
             return Policy(situation, Arbiter(situation, self.purpose.arbitration), self._habitat.spec)
-        pursuit = self._pursuit(self._desire(goal, variables), variables, self._draws)
+        pursuit = self._pursuit(self._desire(goal, variables), variables, self._draws())
         return Policy(pursuit.situation, pursuit, self._habitat.spec)
 
     def do(
@@ -151,7 +151,7 @@ class Robot(Pupil):
         from horme.trials import attempt
         from horme.world.video import record
 
-        rng = self._draws
+        rng = self._draws()
         pursuit = self._pursuit(self._desire(goal, variables or {}), variables or {}, rng)
         with ExitStack() as stack:
             watch = stack.enter_context(record(video, self.world)) if video else lambda: None
@@ -270,8 +270,8 @@ class Robot(Pupil):
         # Told before each step which self-test or option is under way, and None at an episode's end.
         self.onlooker: Callable[[Any], None] = lambda _: None
 
-    @property
     def _draws(self) -> np.random.Generator:
+        """Fresh ones for each request."""
         return self.mind.rng(Stream.REQUEST, next(self._requests))
 
     def _desire(self, goal: str | None, variables: Mapping[str, Any]) -> Desire:

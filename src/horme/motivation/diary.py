@@ -15,9 +15,7 @@ class Diary:
     served: dict[str, int] = field(default_factory=dict)  # how often each desire was chosen
     paid: dict[str, int] = field(default_factory=dict)  # and became true, in life
     recent: list[dict[str, Any]] = field(default_factory=list)
-    violations: dict[str, list[int]] = field(
-        default_factory=dict
-    )  # for each avoidance: times, and the last step
+    violations: dict[str, list[int]] = field(default_factory=dict)  # by avoidance: times, and the last step
     interest: dict[str, list[list[float]]] = field(default_factory=dict)  # for each topic: step and interest
 
     def found_interesting(self, step: int, interests: dict[str, float]) -> None:

@@ -112,9 +112,7 @@ class Mind:
     effects: list[Effect] = field(default_factory=list)
     probes: dict[str, list[int]] = field(default_factory=dict)  # by thing: whether each found a new effect
     ways: dict[str, list[int]] = field(default_factory=dict)  # by way to set some columns: its latest tests
-    misses: dict[str, Array] = field(
-        default_factory=dict
-    )  # by way: how far off its latest tests were, at best
+    misses: dict[str, Array] = field(default_factory=dict)  # by way: how near its latest tests came
     shown: list[dict[str, Array]] = field(default_factory=list)  # demonstrations that no review has looked at
     foresight: Foresight | None = None
     discrete: bool | None = None  # whether operators suit the world; None while that is unclear

@@ -1,7 +1,7 @@
 """Serving one desire: make a plan for each stage, act on it, and judge the result by the condition."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from horme.skills.operators.sensors import action_code
 from horme.skills.things import Hand
 
 HORIZON = 1000  # steps that an attempt lasts, in a world with no known time limit
+COARSE = 0.6  # the share of remembered states that meet a goal which takes no precision
+RELIABLE = 0.8  # the proficiency of an effect that will do for such a goal
 
 Status = Literal["running", "met", "no plan"]
 
@@ -40,42 +42,42 @@ class Outcome:
     broke: list[str]  # avoidances
 
 
-class Course(NamedTuple):
+@dataclass
+class Course:
     """How an attempt has gone so far."""
 
-    steps: int
-    held: int  # observations in a row on which the goal has been true
-    met_at: int | None
-    broken: bool  # it has been false since then
-    violations: set[str]
+    desire: Desire
+    variables: dict[str, Array]
+    held: int = 0  # observations in a row on which the goal has been true
+    met_at: int | None = None
+    broken: bool = False  # it has been false since then
+    violations: set[str] = field(default_factory=set)
 
+    def note(self, step: int, held: int) -> None:
+        self.held = held
+        self.broken |= self.met_at is not None and not held
+        if self.met_at is None and held >= (self.desire.hold or 1):
+            self.met_at = step
 
-def verdict(
-    desire: Desire,
-    variables: dict[str, Array],
-    course: Course,
-    *,
-    terminated: bool,
-    margin: float,
-    no_plan: str | None = None,
-) -> Outcome:
-    if desire.hold is None:
-        met = course.held > 0 and not course.broken and not terminated
-    else:
-        met = course.held > 0 if terminated else course.met_at is not None
-    met_at = (course.steps if course.met_at is None else course.met_at) if met else None
-    return Outcome(
-        met=met,
-        kept=met and course.held > 0,
-        stayed=met and not course.broken,
-        already=met_at == 0 and desire.hold == 1,
-        met_at=met_at,
-        steps=course.steps,
-        margin=margin,
-        no_plan=no_plan,
-        variables={name: value.tolist() for name, value in variables.items()},
-        broke=sorted(course.violations),
-    )
+    def outcome(self, steps: int, *, terminated: bool, margin: float, no_plan: str | None = None) -> Outcome:
+        """The verdict, if it ends here."""
+        if self.desire.hold is None:
+            met = self.held > 0 and not self.broken and not terminated
+        else:
+            met = self.held > 0 if terminated else self.met_at is not None
+        met_at = (steps if self.met_at is None else self.met_at) if met else None
+        return Outcome(
+            met=met,
+            kept=met and self.held > 0,
+            stayed=met and not self.broken,
+            already=met_at == 0 and self.desire.hold == 1,
+            met_at=met_at,
+            steps=steps,
+            margin=margin,
+            no_plan=no_plan,
+            variables={name: value.tolist() for name, value in self.variables.items()},
+            broke=sorted(self.violations),
+        )
 
 
 class Pursuit:
@@ -95,10 +97,8 @@ class Pursuit:
         self._tracker.stage = stage
         self._began = max(situation.step, 0)
         self._seen = -1
-        self._met_at: int | None = None
-        self._broken = False
+        self._course = Course(desire, variables)
         self._nearest: tuple[float, Array] | None = None  # how near to its target, and off by what
-        self._violations: set[str] = set()
         self.parts: list[Part] = []  # of the present stage
         self.plan = self._plan()
 
@@ -162,10 +162,8 @@ class Pursuit:
             self._nearest = (
                 (miss, here - target) if not self._nearest or miss < self._nearest[0] else self._nearest
             )
-        self._violations |= situation.avoidances.entered
-        self._broken |= self._met_at is not None and not self.held
-        if self._met_at is None and self.held >= (self.desire.hold or 1):
-            self._met_at = situation.step - self._began
+        self._course.violations |= situation.avoidances.entered
+        self._course.note(situation.step - self._began, self.held)
 
     def act(self, *, eager: bool = False) -> Array:
         """The action code for the latest observation."""
@@ -173,12 +171,8 @@ class Pursuit:
 
     def outcome(self) -> Outcome:
         """The verdict, if the latest observation is the last."""
-        return verdict(
-            self.desire,
-            self.variables,
-            Course(
-                self.situation.step - self._began, self.held, self._met_at, self._broken, self._violations
-            ),
+        return self._course.outcome(
+            self.situation.step - self._began,
             terminated=bool(self.situation.row[-1]),
             margin=self._tracker.margin,
             no_plan=self.obstacle(),
@@ -194,28 +188,25 @@ class Pursuit:
                 earlier = mind.misses.get(self.way, np.empty((0, len(self._nearest[1]))))
                 mind.misses[self.way] = np.vstack([earlier, self._nearest[1]])[-WINDOW:]
 
-    def _is_coarse(self) -> bool:
-        """Whether the stage is met in most of a thing's places, so that an effect need only be reliable."""
-        situation, parts = self.situation, self.parts
-        effect = len(parts) == 1 and parts[0].kind == "thing" and situation.repertoire.handle(parts[0].number)
-        if not effect or effect.proficiency < 0.8 or not len(rows := situation.mind.experience.rows):
-            return False
-        return bool(self.stage.holds(thin(rows, 256), None, self.variables).mean() > 0.6)
-
     def _plan(self) -> Plan | None:
-        if self.situation.planner:
-            return Errand(self.situation, self._tracker, self._others)
-        situation, repertoire, condition = self.situation, self.situation.repertoire, self.stage
-        self.parts = [] if is_lasting(self.desire, condition) else repertoire.parts(condition)
+        situation = self.situation
+        if situation.planner:
+            return Errand(situation, self._tracker, self._others)
+        self.parts = [] if is_lasting(self.desire, self.stage) else situation.repertoire.parts(self.stage)
         single = steering(situation, self._tracker)
-        if single and not isinstance(single.skill, Hand):
-            is_quick = (
-                repertoire.prefers_quick(self.parts, situation.rng if situation.learning else None)
-                or self._is_coarse()
-            )
-        else:
-            is_quick = bool(self.parts)
+        has_network = single and not isinstance(single.skill, Hand)
+        is_quick = self._passes_over_network() if has_network else self.parts
         return Chain(situation, self._tracker, self.parts) if is_quick else single
+
+    def _passes_over_network(self) -> bool:
+        situation, repertoire, parts = self.situation, self.situation.repertoire, self.parts
+        if repertoire.prefers_quick(parts, situation.rng if situation.learning else None):
+            return True
+        # A way's tests are shared by all goals, and a push that misses exact spots may still meet a loose one.
+        effect = len(parts) == 1 and parts[0].kind == "thing" and repertoire.handle(parts[0].number)
+        if not effect or effect.proficiency < RELIABLE or not len(rows := situation.mind.experience.rows):
+            return False
+        return bool(self.stage.holds(thin(rows, 256), None, self.variables).mean() > COARSE)
 
 
 def idle(situation: Situation) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from horme.arrays import Array
-from horme.motivation.pursuit import Course, Outcome, verdict
+from horme.motivation.pursuit import Course, Outcome
 from horme.social.teams.seat import Seat
 from horme.social.teams.shares import Goal, Share, Survey
 
@@ -16,9 +16,7 @@ class Venture:
         self.stages = [survey.split(goal, stage) for stage in range(len(self.desire.stages))]
         self.stage = self.held = self.times_met = 0
         self.margins: dict[Share, float] = {}
-        self._steps, self._is_broken, self._has_ended = -1, False, False
-        self._met_at: int | None = None
-        self._violations: set[str] = set()
+        self._course, self._steps, self._has_ended = Course(self.desire, variables), -1, False
 
     @property
     def is_met(self) -> bool:
@@ -49,15 +47,13 @@ class Venture:
         self._steps += 1
         self.held = self.held + 1 if min(self.margins.values()) > 0 else 0
         self.times_met += self.held == self.desire.hold
-        self._is_broken |= self._met_at is not None and not self.held
-        if self._met_at is None and self.held >= (self.desire.hold or 1):
-            self._met_at = self._steps
+        self._course.note(self._steps, self.held)
         for name in seeing:
             self._has_ended |= bool(seats[name].row[-1])
-            self._violations |= seats[name].situation.avoidances.entered
+            self._course.violations |= seats[name].situation.avoidances.entered
 
     def outcome(self) -> Outcome:
         """The verdict, if the latest observations are the last. Any member's termination counts as one."""
-        course = Course(self._steps, self.held, self._met_at, self._is_broken, self._violations)
-        margin = min(self.margins.values())
-        return verdict(self.desire, self.variables, course, terminated=self._has_ended, margin=margin)
+        return self._course.outcome(
+            self._steps, terminated=self._has_ended, margin=min(self.margins.values())
+        )
