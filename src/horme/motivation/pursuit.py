@@ -202,7 +202,7 @@ class Pursuit:
         situation, repertoire, parts = self.situation, self.situation.repertoire, self.parts
         if repertoire.prefers_quick(parts, situation.rng if situation.learning else None):
             return True
-        # A way's tests are shared by all goals, and a push that misses exact spots may still meet a loose one.
+        # All goals share a way's tests, and a push that misses exact spots may still meet a loose goal.
         effect = len(parts) == 1 and parts[0].kind == "thing" and repertoire.handle(parts[0].number)
         if not effect or effect.proficiency < RELIABLE or not len(rows := situation.mind.experience.rows):
             return False
