@@ -221,3 +221,12 @@ def test_24_the_first_error_outlives_those_of_stopping_and_saving(monkeypatch, c
 def test_24_a_run_that_ends_well_stops_the_world_and_leaves_it_open():
     horme.Robot(REACH, env=(env := Motor(None, fault))).learn(2)
     assert env.log == ["step", "step", "stop"]
+
+
+@pytest.mark.parametrize("verb", [lambda robot: robot.do("reach"), lambda robot: robot.evaluate(1)])
+def test_24_an_attempt_stops_the_world_however_it_ends(verb):
+    verb(horme.Robot(REACH, env=(env := Motor(None, fault))))
+    assert env.log == ["step"] * 25 + ["stop"]
+    with pytest.raises(ConnectionError):
+        verb(horme.Robot(REACH, env=(env := Motor(2, fault))))
+    assert env.log == ["step", "step", "stop"]

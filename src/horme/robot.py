@@ -25,7 +25,7 @@ from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, read_purpose
-from horme.shell import UNPRACTISED, Budget, Loop, run, whole
+from horme.shell import UNPRACTISED, Budget, Loop, afterwards, run, whole
 from horme.teaching.pupil import Pupil, PurposeLike
 from horme.world.faults import Mender
 
@@ -148,14 +148,13 @@ class Robot(Pupil):
         self, goal: str, variables: Mapping[str, Any] | None = None, *, video: PathLike | None = None
     ) -> Outcome:
         """Pursue a goal for one fresh episode, and say how it went. The memory does not change."""
-        from horme.trials import attempt
         from horme.world.video import record
 
         rng = self._draws()
         pursuit = self._pursuit(self._desire(goal, variables or {}), variables or {}, rng)
         with ExitStack() as stack:
             watch = stack.enter_context(record(video, self.world)) if video else lambda: None
-            return attempt(self.world, pursuit, int(rng.integers(*UNPRACTISED)), watch)
+            return self._attempt(pursuit, rng, watch=watch)
 
     def evaluate(
         self, episodes: int = 100, *, progress: Callable[[], object] = lambda: None
@@ -277,17 +276,22 @@ class Robot(Pupil):
     def _desire(self, goal: str | None, variables: Mapping[str, Any]) -> Desire:
         return aims.sought(self.scope, goal, variables)
 
+    def _attempt(self, pursuit: Pursuit, rng: np.random.Generator, **options: Any) -> Outcome:
+        from horme.trials import attempt
+
+        world = self.world
+        with afterwards(lambda _: world.stop()):
+            return attempt(world, pursuit, int(rng.integers(*UNPRACTISED)), **options)
+
     def _attempts(
         self, episodes: int, progress: Callable[[], object], desire: Desire, upset: "Upset"
     ) -> list[Outcome]:
-        from horme.trials import attempt
         from horme.world.perturbing import changed_physics
 
         rng, outcomes = self.mind.rng(Stream.EVALUATION), []
         with changed_physics(self.world.env) if upset == "physics" else nullcontext():
             for _ in range(episodes):
-                pursuit, seed = self._pursuit(desire, {}, rng), int(rng.integers(*UNPRACTISED))
-                outcomes.append(attempt(self.world, pursuit, seed, upset=upset))
+                outcomes.append(self._attempt(self._pursuit(desire, {}, rng), rng, upset=upset))
                 progress()
         return outcomes
 
