@@ -7,6 +7,7 @@ import pytest
 from toys import Cart, Grid, play, with_purpose
 
 import horme
+from horme.motivation.avoidance import every_value
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 HALL = (".....S.....",)
@@ -139,6 +140,12 @@ def test_inside_an_avoidance_it_leaves_by_the_least_bad_way(hall, tmp_path):
     avoid = {"mild": "2 < x <= 5", "grave": {"goal": "x == 6", "utility": -10}}
     robot = with_purpose(hall, tmp_path, {"missions": {"east": "x == 10"}, "avoid": avoid})
     assert [o["x"] for o in play(Grid(*HALL), robot.pursue("east"), 0, 5)] == [5, 4, 3, 2, 2, 2]
+
+
+def test_a_list_beside_a_range_is_avoided_in_full_too():
+    posts = {"goal": "abs(x - p) < r", "for_any": {"p": list(range(100)), "r": {"low": 0.1, "high": 0.2}}}
+    desire = horme.Robot({"avoid": {"posts": posts}}, env=Grid(*HALL)).scope.desires["posts"]
+    assert {float(values["p"]) for values in every_value(desire, np.empty(0))} == set(range(100))
 
 
 def test_an_avoidance_holds_for_every_listed_value(hall, tmp_path):

@@ -9,17 +9,17 @@ from horme.motivation.appraisal import holds
 from horme.motivation.tracking import Tracker
 from horme.purpose import Choice, Desire, Scope
 
-MOST_VALUES = 64
+SAMPLES = 64  # of a range
 
 
 def every_value(desire: Desire, remembered: Array) -> list[dict[str, Array]]:
     """An avoidance holds for every value of its variables: all of a list, and a fixed sample of a range."""
-    variables = desire.variables
-    if all(isinstance(variable, Choice) for variable in variables.values()):
-        options = itertools.product(*(v.values for v in variables.values() if isinstance(v, Choice)))
-        return [dict(zip(variables, values, strict=True)) for values in options]
-    rng = np.random.default_rng(0)
-    return [desire.draw(rng, remembered) for _ in range(MOST_VALUES)]
+    lists = {name: each.values for name, each in desire.variables.items() if isinstance(each, Choice)}
+    listed = [dict(zip(lists, values, strict=True)) for values in itertools.product(*lists.values())]
+    if len(lists) == len(desire.variables):
+        return listed
+    rng, count = np.random.default_rng(0), max(SAMPLES, len(listed))
+    return [desire.draw(rng, remembered, listed[number % len(listed)]) for number in range(count)]
 
 
 class Avoidances:
