@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pettingzoo.utils import parallel_to_aec
+from pettingzoo.utils import BaseParallelWrapper, parallel_to_aec
 from teams_worlds import Couriers, Exits, Plotter
 from test_teams import EXAMPLE, POST
 from typer.testing import CliRunner
 
 import horme
 from horme.cli import app
+from horme.memory import folder
 from horme.social.teams import Team, load
 from horme.social.teams.reach import Reach, Router
 
@@ -136,3 +137,34 @@ def test_a_member_that_joins_late_gets_its_turn_and_episode_steps_apply():
     team = Team({"episode_steps": 10}, env=Late).learn(40)
     assert team.resets == 4
     assert [member.mind.steps for member in team.roster.members.values()] == [20, 14]
+
+
+def test_a_wrappers_own_stop_is_called():
+    class Braked(BaseParallelWrapper):
+        stops = 0
+
+        def stop(self):
+            self.stops += 1
+
+    Team({}, env=(env := Braked(Plotter()))).learn(2)
+    assert env.stops == 1
+
+
+def test_a_new_folder_holds_the_team_from_its_first_step(tmp_path):
+    class Peeking(Plotter):
+        def step(self, actions):
+            saved.append(folder.is_memory(tmp_path))
+            return super().step(actions)
+
+    saved = []
+    Team({}, env=Peeking).learn(2, out=tmp_path)
+    assert saved == [False, True]
+
+
+def test_a_member_with_no_domain_has_the_top_levels_features():
+    purpose = {
+        "features": {"x": "observation[0]"},
+        "domains": {"down": {"features": {"x": "observation[1]"}}},
+    }
+    members = Team(purpose, env=Plotter).roster.members
+    assert {name: member.objects["x"] for name, member in members.items()} == {"across": [0], "down": [1]}

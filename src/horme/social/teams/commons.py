@@ -69,7 +69,9 @@ class Commons:
     def stop(self) -> None:
         """Call the environment's own `stop`, if it has one: no action is known to be safe for every robot."""
         was_moving, self._is_moving = self._is_moving, False
-        if was_moving and callable(stop := getattr(getattr(self._env, "unwrapped", self._env), "stop", None)):
+        # Most wrappers pass on what they lack, but those that change the API do not.
+        stops = (getattr(env, "stop", None) for env in (self._env, getattr(self._env, "unwrapped", None)))
+        if was_moving and (stop := next(filter(callable, stops), None)):
             stop()
 
     def close(self) -> None:

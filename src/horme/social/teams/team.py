@@ -1,5 +1,6 @@
 """The team: its public verbs, and its folder."""
 
+import copy
 import itertools
 import logging
 from collections.abc import Callable, Mapping
@@ -274,10 +275,11 @@ def _enrol(purpose: Purpose, members: Mapping[str, tuple[Mind, Notes]], ledger: 
             f"{purpose.where('domains')}: a team's domains are its members, and '{strangers[0]}' is none. "
             f"{nearest(strangers[0], members)}"
         )
-    enrolled = {}
+    enrolled, top = {}, copy.copy(purpose)
+    top.domains = ()  # or where there is no `env`, the first of them would stand in for the top level
     for name, (mind, notes) in members.items():
         try:
-            scope = purpose.bind(mind.layout, name if name in purpose.domains else None)
+            scope = purpose.bind(mind.layout, name) if name in purpose.domains else top.bind(mind.layout)
         except HormeError as error:
             raise HormeError(f"{error} (This is as '{name}' sees the world.)") from None
         enrolled[name] = Member(name, mind, scope, notes)
