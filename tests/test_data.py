@@ -8,7 +8,7 @@ import minari
 import numpy as np
 import pytest
 from gymnasium import spaces
-from test_cli import _project, cli, data  # noqa: F401
+from test_cli import _project, cli, data, quirk  # noqa: F401
 from test_imitation import WORLD, shown  # noqa: F401
 from toys import REACH, Grid, Plane
 
@@ -212,3 +212,11 @@ def test_the_commands_export_and_study_once(tmp_path):
     assert "added 0 steps" in cli(f"{command} 10").stderr
     assert cli(f"learn dot.yaml --out {tmp_path / 'none'} --data gone.csv").exit_code == 2
     assert not (tmp_path / "none").exists()
+
+
+def test_what_was_studied_outlives_a_fault_at_the_first_step(tmp_path):
+    horme.Robot("dot.yaml").learn(50).export("dot-v0")
+    quirk("if self.steps: raise OSError('no power')")
+    with pytest.raises(OSError, match="no power"):
+        cli(f"learn dot.yaml --out {tmp_path / 'new'} --data dot-v0 --no-clips")
+    assert len(horme.load(tmp_path / "new").mind.experience.steps()) == 50

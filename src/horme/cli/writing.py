@@ -60,7 +60,7 @@ class Run:
                 yield robot
             except BaseException:
                 # Some faults show only at the first step. An empty memory would refuse the mended world.
-                if not existed and not robot.steps:
+                if not existed and not robot.steps and not len(robot.mind.experience.steps()):
                     shutil.rmtree(out, ignore_errors=True)
                 raise
 
