@@ -18,7 +18,6 @@ from horme.teaching.lesson import Lesson, distinct
 from horme.teaching.search import AND, OR, Fit, Scores, Search
 from horme.teaching.states import FEW, background
 
-QUESTIONS = 30
 MOST_QUESTIONS = 1000
 SLIP = 0.1  # the chance that an answer is wrong
 MISTAKE = math.log((1 - SLIP) / SLIP)

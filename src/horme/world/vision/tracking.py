@@ -59,7 +59,7 @@ class Tracker:
         sightings = self._confirm(unseen, sightings, view)
         for track in unseen:
             self._miss(track, view)
-        self._discover(self._follow(unseen, sightings, view), view)
+        self._discover(self._follow(unseen, sightings), view)
         self._hand = hand
 
     def _confirm(self, unseen: list[Track], sightings: list[Sighting], view: View) -> list[Sighting]:
@@ -98,7 +98,7 @@ class Tracker:
                 track.misses += 1
         track.position = place
 
-    def _follow(self, unseen: list[Track], sightings: list[Sighting], view: View) -> list[Sighting]:
+    def _follow(self, unseen: list[Track], sightings: list[Sighting]) -> list[Sighting]:
         """Move the tracks that were missed to the nearest sightings. Returns the sightings left over."""
 
         def cost(t: int, s: int) -> float:
