@@ -152,7 +152,9 @@ class Experience:
             self._forget()
         if self._size == len(self._fields["rows"]):
             room = min(self.capacity, max(1024, 2 * self._size))
-            self._fields = {name: np.resize(f, (room, *f.shape[1:])) for name, f in self._fields.items()}
+            for name, old in self._fields.items():
+                self._fields[name] = np.empty((room, *old.shape[1:]), old.dtype)  # takes no RAM until used
+                self._fields[name][: self._size] = old
         return len(self._fields["rows"]) - self._size
 
     def _append(self, row: Array, *, begins: bool) -> None:
