@@ -67,7 +67,7 @@ def heir(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Saved) -
     return past, scope
 
 
-def merge(own: list[Saved], theirs: list[Saved], mind: Mind, scope: Scope) -> list[Saved]:
+def merge(own: list[Saved], theirs: list[Saved], mind: Mind) -> list[Saved]:
     """Merge domain by domain. `mind` is the first of `own`, and is changed; the rest are returned."""
     minds = {saved["domain"]: _copy(saved) for saved in own[1:]}
     minds = {own[0]["domain"]: mind} | minds
@@ -82,7 +82,6 @@ def merge(own: list[Saved], theirs: list[Saved], mind: Mind, scope: Scope) -> li
         _compare(minds[domain], others[domain], by_name=True)
     for domain in shared:
         merging.merge(minds[domain], others[domain])
-    merging.settle(mind, scope)
     merged = (others | minds).items()
     return [{"domain": domain, "mind": each.to_tree()} for domain, each in merged if each is not mind]
 

@@ -14,7 +14,7 @@ from horme.errors import HormeError
 from horme.habitat import Habitat, opening
 from horme.memory import folder, packing
 from horme.memory.folder import PathLike
-from horme.motivation import aims, bookmark, drives, standing
+from horme.motivation import aims, bookmark, drives, merging, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.episode import Episode, MakeAgent
 from horme.motivation.life import Life
@@ -213,10 +213,16 @@ class Robot(Pupil):
             {"name": m["domain"]} | {k: m["mind"][k] for k in ("world", "steps", "resets")} for m in saved
         ]
 
-    def merge(self, other: "Robot | PathLike") -> Self:
-        """Add the experience and the skills of another robot or memory folder, which stays as it is."""
-        other = other if isinstance(other, Robot) else load(other)
-        self._elsewhere = minds.merge(self._saved(), other._saved(), self.mind, self.scope)
+    def merge(self, *others: "Robot | PathLike") -> Self:
+        """Add the experience and the skills of other robots or memory folders, which stay as they are."""
+        for number, other in enumerate(others, 1):
+            theirs = (other if isinstance(other, Robot) else load(other))._saved()
+            try:
+                self._elsewhere = minds.merge(self._saved(), theirs, self.mind)
+            except HormeError as error:
+                name = f"robot {number}" if isinstance(other, Robot) else other
+                raise HormeError(f"Cannot merge {name}. {error}") from None
+        merging.settle(self.mind, self.scope)
         return self
 
     def _saved(self) -> list[minds.Saved]:

@@ -30,14 +30,7 @@ def merge(
     from horme.robot import load
 
     def merged() -> "Robot":
-        robot = load(memories[0], purpose=purpose)
-        for memory in memories[1:]:
-            other = load(memory)
-            try:
-                robot.merge(other)
-            except HormeError as error:
-                raise HormeError(f"Cannot merge {memory} with {memories[0]}. {error}") from None
-        return robot
+        return load(memories[0], purpose=purpose).merge(*memories[1:])
 
     if len(memories) < 2:
         raise HormeError("There is only one memory to merge. Name two or more.")
