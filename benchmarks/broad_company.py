@@ -152,11 +152,11 @@ def signs_rounds(scale):
     return lambda: game.learn(5 * scale)
 
 
-@case("`Game.judge`, of signs", "rounds of the trials, from 50")
+@case("`Game.judge`, of signs", "rounds of the trials, from 100")
 def signs_measures(scale):
     from horme.social import signs
     from horme.social.signs.game import Trial
 
-    game, shape = signs.Game(signs.one_hot(["a", "b", "c"])), (2, 3, 50 * scale)
+    game, shape = signs.Game(signs.one_hot(["a", "b", "c"])), (2, 3, 100 * scale)
     trial = Trial(np.ones(shape, bool), np.random.default_rng(0).random((*shape, 11, 2)))
     return lambda: game.judge(trial, trial)

@@ -43,7 +43,7 @@ def examples(scale):
     return lambda: robot.teach("tidy", *states)
 
 
-@case("`horme teach --examples`", "objects, from 6, and so pairs, from 15 to the limit of 496")
+@case("`horme teach --examples`", "objects, from 6")
 def examples_objects(scale):
     return teach_from_tables(veteran(stones=6 * scale - 2))
 
@@ -64,7 +64,7 @@ def feedback(scale):
     return lambda: robot.teach("tidy", ask=is_tidy, questions=30 * scale)
 
 
-@case("`teach`, by feedback", "objects, as above")
+@case("`teach`, by feedback", "objects, from 6")
 def feedback_objects(scale):
     robot = veteran(stones=6 * scale - 2)
     return lambda: robot.teach("near", ask=lambda seen: is_tidy(seen, 0.7))

@@ -7,6 +7,7 @@ from gymnasium import spaces
 from toys import Grid, Plane
 
 import horme
+from horme.teaching import pairs
 from horme.teaching.states import observation
 
 SPOT = spaces.Box(-1.0, 1.0, (2,), float)
@@ -237,3 +238,12 @@ def test_a_note_names_a_position_that_was_left_out(monkeypatch):
     monkeypatch.setattr("horme.teaching.parts.MOST_POINTS", 2)
     states = where(robot := room(), "distance(cup, hand) < 0.3")
     assert "leaves out 1, from plate on" in robot.teach("near", states).notes[-1]
+
+
+@pytest.mark.parametrize("goal", ["distance(hand, plate) < 0.2", "hand[0] - plate[0] > 1.2"])
+def test_of_too_many_pairs_the_one_that_the_examples_keep_is_tested(goal, monkeypatch):
+    monkeypatch.setattr(pairs, "MOST_PAIRS", 1)
+    robot = room()
+    rows = np.array([robot.mind.layout.flatten(state) for state in where(robot, goal)])
+    ((one, other),) = pairs.telling(robot.scope, robot.mind.experience.rows, rows, rows[:0])
+    assert (one.text, other.text) == ("hand", "plate")

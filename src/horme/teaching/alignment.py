@@ -31,6 +31,7 @@ from horme.world.gym import World
 STATES = 20_000
 CANDIDATES = 2000  # for a point of the purpose, in each round
 ROUNDS = 8
+RECALLED = 40  # the first episodes, whose states join the remembered ones as a source of those points
 NEAR = 0.25  # of a feature's spread
 
 
@@ -158,8 +159,8 @@ class _Trials:
     def one_point(self, world: World) -> bool | None:
         """Whether it reaches a point drawn from the purpose. None if no point is found for this episode."""
         seed, start, values = self._start(world)
-        seen = np.vstack([start[None], *self.rows])
-        columns = self._controlled(seen)
+        rows, before = (np.vstack(each[: 1 + RECALLED]) for each in (self.rows, self.before))
+        seen, columns = np.vstack([start, rows]), self._controlled(rows != before)
         if not columns or (point := self._point(start, seen, columns, values)) is None:
             return None
         if not _holds(self.mission, point[None], point[None], values)[0]:
@@ -195,14 +196,13 @@ class _Trials:
             is_met &= _holds(desire, rows, before, values).cumsum() == 0
         return rows, is_met
 
-    def _controlled(self, seen: Array) -> list[int]:
+    def _controlled(self, changes: Array) -> list[int]:
         """The columns of the purpose that the robot can change. The others are given by each episode."""
-        changes = np.vstack(self.rows) != np.vstack(self.before)
-        is_free = changes.any(0) & (
+        is_free = np.asarray(changes.any(0)) & (
             self.mind.body.affected if self.mind.body and not self.mind.discrete else True
         )
         minded = {column for desire in self.truth.sought for column in desire.stages[-1].columns}
-        return [column for column in sorted(minded) if is_free[column] and column < seen.shape[1] - 1]
+        return [column for column in sorted(minded) if is_free[column] and column < len(is_free) - 1]
 
     def _point(self, start: Array, seen: Array, columns: list[int], values: dict[str, Array]) -> Array | None:
         """The start, changed to fulfil the purpose: by values that it has seen, or else by varying those."""

@@ -15,6 +15,7 @@ from horme.teaching import formulas, quantities
 from horme.teaching.atoms import Atom, Atoms, pack, tabulate, unpack
 from horme.teaching.formulas import Formula
 from horme.teaching.lesson import Lesson, distinct
+from horme.teaching.pairs import telling
 from horme.teaching.parts import overlooked
 from horme.teaching.recordings import Shown
 from horme.teaching.rounding import roundest
@@ -38,7 +39,9 @@ def by_example(scope: Scope, remembered: Array, name: str, yes: Shown, no: Shown
     if len(remembered) < FEW:
         remembered = np.vstack([remembered, yes.passed, no.passed])
     contrast, real = background(scope, remembered, shown, np.random.default_rng(0))
-    offered = [*quantities.standing(scope), *quantities.fitted(scope, yes.rows)]
+    pairs = telling(scope, contrast, yes.rows, no.rows)
+    offered = [each for each in quantities.standing(scope) if not each.pair or each.pair in pairs]
+    offered += quantities.fitted(scope, yes.rows)
     atoms = tabulate(scope, offered, contrast, shown, wanted)
     if real >= FEW:
         _discount_crowding(atoms, real, len(contrast))

@@ -58,6 +58,7 @@ class Quantity:
     above: str | None = "{}"
     is_length: bool = False
     sides: tuple[str, str] | None = None  # if it is their difference
+    pair: tuple[Part, Part] | None = None  # the two positions that it relates
 
     def over(self, extreme: str, loop: str) -> "Quantity":
         """Its `max` or `min` over a loop."""
@@ -196,12 +197,12 @@ def _relations(a: str, b: str, size: int) -> Iterator[Quantity]:
 
 def _pairs(scope: Scope, places: list[Part]) -> Iterator[Quantity]:
     for a, b in alike(places):
-        cost = _naming(scope, a, b)
-        relations = _relations(a.text, b.text, 0 if a.is_guess else a.shape[0])
-        yield from (replace(each, cost=cost) for each in relations)
+        relations = [*_relations(a.text, b.text, 0 if a.is_guess else a.shape[0])]
         for one, other in zip(a.elements, b.elements, strict=True):
-            yield replace(_plain("offset", f"{one} - {other}", cost), sides=(one, other))
-            yield _length("gap", f"abs({one} - {other})", cost)
+            relations.append(replace(_plain("offset", f"{one} - {other}"), sides=(one, other)))
+            relations.append(_length("gap", f"abs({one} - {other})"))
+        cost = _naming(scope, a, b)
+        yield from (replace(each, cost=cost, pair=(a, b)) for each in relations)
 
 
 def _of_kinds(scope: Scope, places: list[Part]) -> Iterator[Quantity]:
