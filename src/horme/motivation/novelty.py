@@ -76,7 +76,8 @@ class Novelty:
         whole, first, kind = np.unique(fingerprints(fine.round()), True, True)
         coarse, pairs = coarse[first].round(), np.array(self._tuples, int).reshape(-1, 2)
         parts = np.concatenate([coarse[:, pairs], np.broadcast_to(pairs, (len(first), *pairs.shape))], -1)
-        marks, which = np.unique(np.column_stack([fingerprints(parts), whole]), return_inverse=True)
+        # Inverted, or a whole state of four values would be taken for a pair of levels with their places.
+        marks, which = np.unique(np.column_stack([fingerprints(parts), ~whole]), return_inverse=True)
         slots = np.array([self._slots.setdefault(mark, len(self._slots)) for mark in marks.tolist()])
         if more := len(self._slots) - len(self._tries):
             self._tries = np.vstack([self._tries, np.zeros((more, self._tries.shape[1]))])
