@@ -222,6 +222,10 @@ class Rules:
             if len(plain) < len(usable) and any(table.determines(plain, target) for target in targets):
                 usable = plain
                 break
+        # Nor should a battery's own level explain its one refill: the robot would ever after wait for it.
+        blind = usable[[column not in self._sources[input] for input in usable]]
+        if self.ticks[column] and table.determines(blind, *targets):
+            usable = blind
         return grow(table, usable, targets, sharp=bool(sensors.sharp[column] and not sensors.noise[column]))
 
     def _result(self, column: int, before: Array, after: Array) -> Array:

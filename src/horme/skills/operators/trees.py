@@ -31,10 +31,11 @@ class Table:
         self.owner = np.repeat(np.arange(len(sizes)), sizes)
         self.bins = np.transpose(codes) + np.cumsum(sizes) - sizes
 
-    def determines(self, inputs: Array, target: "Target") -> bool:
-        """Whether examples that agree on these inputs always agree on the target."""
-        marks = fingerprints(self.bins[:, inputs])
-        return len(np.unique(marks)) == len(np.unique(marks ^ target.labels.astype(np.uint64)))
+    def determines(self, inputs: Array, *targets: "Target") -> bool:
+        """Whether examples that agree on these inputs always agree on one of the targets."""
+        _, first, kind = np.unique(fingerprints(self.bins[:, inputs]), True, True)
+        differ = [np.bincount(kind, target.labels != target.labels[first][kind]) for target in targets]
+        return not np.all(differ, 0).any()
 
 
 class Target(NamedTuple):
