@@ -33,11 +33,14 @@ class Practice:
         if self._situation.is_reoriented:
             self._test, self._refill, self._moves = None, None, self._bouts(self.bouts.pick())
         if not self._refill and (refill := self._urgency.refill()):
-            if self._test and self._test.status != "met":
-                self._test = None  # cut short, it shows nothing
-            self.finish()
-            self._refill, self._moves = refill, self._bouts(self.bouts.pick())
+            self._refill = refill
+            # A test that is under way goes on afterwards, or a long mission could never pass one.
+            if not self._test or self._test.status == "met":
+                self.finish()
+                self._moves = self._bouts(self.bouts.pick())
         if self._refill and (action := self._refill.act()) is not None:
+            if self._test:
+                self._test.observe()
             self.bouts.exercise.aim = None
             return Move(action)
         self._refill = None
