@@ -10,6 +10,7 @@ from horme.skills.goals import Point
 NEAR, FORBIDDEN = 3, 1e4  # what a link costs beside an avoidance, and in it
 AHEAD = 8  # places from the robot to its waypoint, at most
 LEAD = 2  # cells, at least
+WINDING = 1.5  # how much longer than a straight line the tracks over open ground may be
 PATIENCE = 4  # strides
 POINTS, GAPS = 48, 3  # along a line, and how many may lie on unknown ground
 
@@ -50,6 +51,10 @@ class Route:
         through = atlas.distances(first, atlas.lengths, outwards=True)[atlas.start] + there[atlas.end]
         tempting = (through[barred] < 2 * there[first] + AHEAD).any()
         self.is_needed = bool(np.isfinite(there[first]) and (always or tempting or self._crosses(here, goal)))
+        # A vehicle cannot step sideways, so waypoints on its old, winding tracks hold it up.
+        body = situation.mind.body
+        is_vehicle = body and not (body.driven | body.resting)[point.columns].any()
+        self._apart = atlas.apart(self._last) if self.is_needed and is_vehicle else None
 
     def blockers(self) -> list[str]:
         """The avoidances that bar every known way, unless the robot is in one already."""
@@ -62,7 +67,7 @@ class Route:
         return avoidances.to_blame(self._inside[self._path(place, len(atlas.centres))].max(0))
 
     def waypoint(self) -> Array:
-        if not self.is_needed:
+        if not self.is_needed or self._is_in_sight():
             return self._goal
         atlas, here = self._atlas, self._situation.row[self._columns]
         if (detour := self._way_out(here)) is not None:
@@ -116,6 +121,14 @@ class Route:
             links = np.flatnonzero(atlas.start == path[-1])
             path.append(atlas.end[links[(self._costs[links] + self._distance[atlas.end[links]]).argmin()]])
         return path
+
+    def _is_in_sight(self) -> bool:
+        """Whether the straight way is safe, and the known way so little longer that no wall lies between."""
+        if self._apart is None or self._situation.avoidances.broken:
+            return False
+        here = self._situation.row[self._columns]
+        straight = norm((here - self._goal) / self._atlas.cell)
+        return self._apart[self._place()] < WINDING * straight + LEAD and not self._crosses(here, self._goal)
 
     def _is_clear(self) -> bool:
         here = self._situation.row[self._columns]

@@ -49,6 +49,11 @@ class Atlas:
             np.minimum.at(distance, tail[better], (distance[head] + costs)[better])
         return distance
 
+    def apart(self, place: int) -> Array:
+        """The shortest way between each place and this one, whichever way its links were crossed."""
+        both = replace(self, start=np.r_[self.start, self.end], end=np.r_[self.end, self.start])
+        return both.distances(place, both.lengths)
+
 
 def chart(experience: Experience, body: Body, columns: Array, cell: Array) -> Atlas:
     steps = thin(experience.steps(), 100_000)
