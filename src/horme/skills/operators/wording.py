@@ -70,7 +70,12 @@ def _outcomes(rules: Rules, before: Array, after: Array) -> Array:
     labels = sensors.labels & rules.layout.discrete
     marks = sensors.whole(after)[:, labels if labels.sum() > 1 else sensors.labels]
     if sensors.labels.sum() == 1:
-        direct = [c for c, tree in rules.trees.items() if tree.gains[:parts].sum() > 0.3 * tree.gains.sum()]
+        # Where an action works in one place only, the place explains more than the action does.
+        direct = [
+            column
+            for column, tree in rules.trees.items()
+            if tree.gains[:parts].sum() > 0.3 * tree.gains.sum() * tree.gains[len(rules.inputs) :].any()
+        ]
         change = sensors.whole(after - before)
         result = np.where(
             sensors.ordinal, np.sign(change), np.where(change, sensors.whole(after) + 0.5, 0) * 2
