@@ -14,5 +14,5 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     recased = [choice for choice in choices if choice.casefold() == word.casefold()]
     if close := recased or difflib.get_close_matches(word, choices, n=1):
         return f"Did you mean '{close[0]}'?"
-    more = ", ..." if len(choices) > 12 else ""
-    return f"Choose from: {', '.join(choices[:12])}{more}." if choices else "There are none."
+    shown = choices if len(choices) <= 24 else [*choices[:12], "..."]
+    return f"Choose from: {', '.join(shown)}." if choices else "There are none."

@@ -148,6 +148,10 @@ def read_purpose(source: str | os.PathLike[str] | Mapping[str, Any] | Purpose) -
         return source
     if isinstance(source, Mapping):
         return Purpose(from_mapping(source, "purpose"), Path.cwd())
+    if not isinstance(source, str | os.PathLike):
+        raise PurposeError(
+            "purpose", f"it is a {type(source).__name__}. Give a path or a dict; a world is env=."
+        )
     path = Path(source)
     return parse_purpose(read_text(path), name=path.name, folder=path.parent)
 

@@ -109,6 +109,8 @@ class _Entry:
         for key, entry in fields.items():
             if allowed is not None and key not in allowed:
                 remedy = QUOTE_IT if is_split(key) else nearest(key.lower(), allowed)
+                if key.partition(":")[0] in allowed:
+                    remedy = "Put a space after the colon."
                 raise entry.fault(f"unknown key {quoted(key)}. {remedy}")
         return fields
 
