@@ -157,7 +157,7 @@ missions:
     result = horme("check purpose.yaml")
     assert result.stderr == "imported\n"
     assert result.stdout.splitlines() == [
-        "purpose.yaml is valid. Its world is w.py:World, with no time limit.",
+        "purpose.yaml is valid. Its world is w.py:World, with no stated time limit.",
         "",
         "Feature     At reset",
         "block       [1, 2, 3]",

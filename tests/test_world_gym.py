@@ -148,6 +148,9 @@ def test_wrappers_apply_to_a_given_world():
         ({"env": "CartPole-v1", "args": {"gravty": 1}}, "^p.yaml:2: .*gravty"),
         ({"env": "shelve.py:Shelf"}, "^p.yaml:1: .*no file.*Did you mean 'shelf.py'"),
         ({"env": "shelf.py:Shef"}, "^p.yaml:1: .*Did you mean 'Shelf'"),
+        ({"env": "shelf.py"}, "^p.yaml:1: .*as in `shelf.py:Class`"),
+        ({"env": "qqqq:Shelf"}, r"^p.yaml:1: .*No module 'qqqq'.*beside the purpose\.$"),
+        ({"env": "os:getcwd"}, "^p.yaml:1: .*neither a Gymnasium id nor a gymnasium.Env class"),
         ({"env": "broken.py:World"}, "^p.yaml:1: .*ZeroDivisionError"),
         ({"env": "CartPole-v1", "wrappers": ("ClipAction",)}, "^p.yaml:3: .*`module:Class`"),
         ({"env": "CartPole-v1", "wrappers": ("gymnasium.wrappers:ClipActon",)}, "^p.yaml:3: .*'ClipAction'"),
@@ -167,7 +170,7 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch):
 
 
 def test_what_is_no_world_is_refused():
-    with pytest.raises(HormeError, match="is a str, which has no observation_space"):
+    with pytest.raises(HormeError, match="as `env: CartPole-v1`"):
         open_world(WorldSpec(), "CartPole-v1")
 
 

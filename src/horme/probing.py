@@ -10,6 +10,7 @@ import numpy as np
 
 from horme.arrays import Array
 from horme.motivation.conflicts import conflicts
+from horme.motivation.slips import slips
 from horme.purpose import Condition, Desire, Like, Purpose, Scope
 from horme.purpose.names import written
 from horme.world.gym import World, open_world
@@ -59,7 +60,7 @@ def check(purpose: Purpose, domain: str | None = None, seed: int = 0, steps: int
     for name, desire in scope.desires.items():
         if all(stage["true"] for stage in desires[name]["goal"]):
             notices += _about_truth(desire)
-    notices += _conflicts(scope, rows)
+    notices += [*slips(scope, world.time_limit, rows), *_conflicts(scope, rows)]
     if not desires:
         notices.append("There are no desires, so the robot will play freely.")
     return Findings(

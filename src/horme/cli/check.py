@@ -35,9 +35,8 @@ def check(
     from horme.purpose import read_purpose
 
     found = probing.check(read_purpose(purpose), domain, seed, steps)
-    limit = (
-        f"a time limit of {count(found['time_limit'], 'step')}" if found["time_limit"] else "no time limit"
-    )
+    longest = found["time_limit"]
+    limit = f"a time limit of {count(longest, 'step')}" if longest else "no stated time limit"
     features = [*found["observation"].items(), *found["features"].items()]
     lines: list[str | Table] = [f"{purpose} is valid. Its world is {found['world']}, with {limit}."]
     lines += ["", Table(["Feature", "At reset"], [(name, numbers(value)) for name, value in features])]

@@ -87,10 +87,13 @@ class Run:
         """Call the robot's `learn` or `live` until the budget is spent or Ctrl-C, showing its progress."""
         from horme.interplay import TensorBoard
         from horme.memory.folder import is_memory
+        from horme.motivation.slips import slips
         from horme.report import Reporter, filming
         from horme.robot import load
 
         robot, out, began = self.robot, self._out, time.monotonic()
+        for slip in slips(robot.scope, robot.mind.time_limit, robot.mind.experience.rows):
+            say(f"Notice: {slip}")
 
         def gauges() -> list[Gauge]:
             steps, minutes = robot.steps - self._first_step, (time.monotonic() - began) / 60

@@ -99,6 +99,8 @@ class World:
             "step", answer, "observation", "reward", "terminated", "truncated", "info"
         )
         self._steps += 1
+        if np.size(terminated) != 1 or np.size(truncated) != 1:
+            raise HormeError("The world's step must give one truth each for terminated and truncated.")
         out_of_time = self._episode_steps is not None and self._steps >= self._episode_steps
         observation, terminated = self._senses.see(observation), bool(terminated)
         out_of_time |= bool(self._senses.obstacle and self._senses.is_searching)
@@ -153,6 +155,8 @@ def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = No
         prepare_offscreen()
     if spec.vision:
         prepare_offscreen()
+    if isinstance(env, str):
+        raise HormeError(f"env= takes a world or a factory. Put its name in the purpose, as `env: {env}`.")
     ours = env is None or is_factory(env)
     if ours:
         env = make_env(spec, render_mode) if env is None else env()

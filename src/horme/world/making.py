@@ -1,5 +1,6 @@
 """Makes the environment and wrappers that a spec names. Only this module runs a purpose file's code."""
 
+import difflib
 import importlib
 import importlib.util
 import inspect
@@ -41,10 +42,11 @@ def make_env(spec: WorldSpec, render_mode: str | None) -> Any:
     source, _, name = spec.env.rpartition(":")
     args = spec.args | ({"render_mode": render_mode} if render_mode not in (None, IF_OFFERED) else {})
     with _located(spec, "env", f"Cannot load the world '{spec.env}'"):
-        if source.endswith(".py"):
+        if name.endswith(".py"):
+            raise HormeError(f"Name its class or factory too, as in `{spec.env}:Class`.")
+        if source.endswith(".py") or not _is_registered(source, name, spec.folder):
             make = _callable(source, name, spec.folder)
         else:
-            _check_registered(source, name)
             # Gymnasium's checker inspects reward and info, and warns of dtypes that a layout converts.
             args = {"id": name, "disable_env_checker": True} | args
             if spec.episode_steps:
@@ -56,6 +58,8 @@ def make_env(spec: WorldSpec, render_mode: str | None) -> Any:
             with suppress(Exception):  # a fault that is not about drawing comes again below
                 if _offers_frames(_creator(name) if make is gymnasium.make else make):
                     return make(**args, render_mode="rgb_array")
+        if "render_mode" in args and make is not gymnasium.make:
+            _check_draws(make, args["render_mode"])
         return make(**args)
 
 
@@ -70,6 +74,15 @@ def _offers_frames(creator: Any) -> bool:
     if isinstance(metadata := getattr(creator, "metadata", None), dict):
         return "rgb_array" in metadata.get("render_modes", ())
     return "render_mode" in inspect.signature(creator).parameters
+
+
+def _check_draws(creator: Any, mode: str) -> None:
+    try:
+        inspect.signature(creator).bind_partial(render_mode=mode)
+    except TypeError:
+        raise HormeError(
+            f"It cannot draw itself. Give it a render() method, and let it take render_mode={mode!r}."
+        ) from None
 
 
 def wrap(env: Any, spec: WorldSpec) -> Any:
@@ -92,38 +105,43 @@ def make_part(
         return (built_in.get(entry) or _callable(source, name, spec.folder))(**args)
 
 
-def _check_registered(module: str, name: str) -> None:
-    is_factory = module and callable(getattr(_import_module(module), name, None))
-    ids = gymnasium.registry
-    if name not in ids and not any(known.rpartition("-v")[0] == name for known in ids):
-        if is_factory:
-            raise HormeError(f"'{name}' is a class or a function, and no Gymnasium id. {TEAM_HINT}")
-        hint = (
-            " A world from another package is written `module:Env-v0`, as in "
-            "`gymnasium_robotics:FetchPush-v4`, and your own as `file.py:Class`."
-        )
-        raise HormeError(f"Gymnasium knows no such id. {nearest(name, ids)}{'' if module else hint}")
+def _is_registered(module: str, name: str, folder: Path) -> bool:
+    """True of an id, and false of a module's own Gymnasium class. Anything else is refused."""
+    found, ids = module and getattr(_import_module(module, folder), name, None), gymnasium.registry
+    if name in ids or any(known.rpartition("-v")[0] == name for known in ids):
+        return True
+    if isinstance(found, type) and issubclass(found, gymnasium.Env):
+        return False
+    if callable(found):
+        raise HormeError(f"'{name}' is neither a Gymnasium id nor a gymnasium.Env class. {TEAM_HINT}")
+    hint = (
+        " A world from another package is written `module:Env-v0`, as in "
+        "`gymnasium_robotics:FetchPush-v4`, and your own as `file.py:Class`."
+    )
+    raise HormeError(f"Gymnasium knows no such id. {nearest(name, ids)}{'' if module else hint}")
 
 
 def _callable(source: str, name: str, folder: Path) -> Callable[..., Any]:
-    module = _import_file(folder / source) if source.endswith(".py") else _import_module(source)
+    module = _import_file(folder / source) if source.endswith(".py") else _import_module(source, folder)
     if not callable(found := getattr(module, name, None)):
         names = (key for key, value in vars(module).items() if callable(value) and not key.startswith("_"))
         raise HormeError(f"{source} has no class or function '{name}'. {nearest(name, names)}")
     return found
 
 
-def _import_module(name: str) -> ModuleType:
+def _import_module(name: str, folder: Path) -> ModuleType:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
         if error.name != name.partition(".")[0] or missing_extra(error):
             raise
-        installed = (module.name for module in pkgutil.iter_modules())
-        raise HormeError(
-            f"No module '{error.name}' is installed. Install it, or write `{error.name}.py:Class` for a file "
-            f"beside the purpose. {nearest(error.name, installed)}"
-        ) from None
+        installed = [module.name for module in pkgutil.iter_modules()]
+        remedy = f"Install it, or write `{error.name}.py:Class` for a file beside the purpose."
+        if (folder / f"{name}.py").is_file():
+            remedy = f"For the file, write `{name}.py` before the colon."
+        elif close := difflib.get_close_matches(error.name, installed, 1, 0.8):
+            remedy += f" {nearest(error.name, close)}"
+        raise HormeError(f"No module '{error.name}' is installed. {remedy}") from None
 
 
 def _import_file(path: Path) -> ModuleType:
