@@ -15,7 +15,8 @@ from horme.skills.things import is_move
 MOVED = 0.5
 TUG = 2.0
 FAINTEST = 1e-3  # the least change of a sensor that counts as an effect
-COASTED = 3.0
+COASTED = 3.0  # times the distance from hand to thing as they touch
+LINGER = 10  # strides
 SHOVES = "push", "strike"
 MOST_EFFECTS = 12  # for each thing
 
@@ -54,6 +55,8 @@ def repeat(situation: Situation, effect: Effect) -> Actions:
     way = _known_way(situation, effect.anchor) if effect.kind == "drag" else None
     attempt = Attempt(situation, effect.anchor, manoeuvre, way)
     yield from attempt.run()
+    if effect.kind == "push" and not situation.repertoire.effect("strike", effect.anchor):
+        yield from attempt.linger()
     attempt.discover(effect)
     if effect.kind == "switch" and is_set(situation, effect, attempt.start):
         return
@@ -148,12 +151,12 @@ class Attempt:
         return float(max(nearest, 0.3 * self._workspace.size))
 
     @property
-    def _coasted(self) -> float:
-        """How far the thing has gone along the surface since the hand was last beside it."""
-        rows, flat = np.array(self._rows[self._began :]), self._workspace.flat
-        places, size = rows[:, self._columns], self._workspace.size
-        beside = np.flatnonzero(norm(places - rows[:, self._workspace.hand]) < self.contact + size / 2)
-        return float(norm(flat(places[-1] - places[beside[-1]]))) if len(beside) else 0
+    def _has_coasted(self) -> bool:
+        """Whether the thing has gone far along the surface since the hand was last beside it."""
+        rows, flat, contact = np.array(self._rows[self._began :]), self._workspace.flat, self.contact
+        places = rows[:, self._columns]
+        beside = places[norm(places - rows[:, self._workspace.hand]) < 1.5 * contact]
+        return bool(len(beside) and norm(flat(places[-1] - beside[-1])) > COASTED * contact)
 
     def run(self) -> Actions:
         limb, anchor, manoeuvre = self._limb, self._anchor, self._manoeuvre
@@ -165,6 +168,15 @@ class Attempt:
             goal = limb.at(anchor) + TUG * self._workspace.size * self._way
             yield from self._watch(limb.drag(manoeuvre, anchor, lambda: goal, MOVED * self._workspace.size))
         yield from self._watch(limb.withdraw(manoeuvre.side))
+
+    def linger(self) -> Actions:
+        """Keep still for a while, to see whether the thing coasts far."""
+        limb, here = self._limb, self._limb.here
+        for _ in range(LINGER * limb.hand.stride):
+            if not limb.is_coasting(self._anchor) or self._has_coasted:
+                return
+            yield limb.towards(here)
+            self._rows.append(self._situation.row)
 
     def caused(self, effect: Effect) -> bool:
         rows, size = self._rows, self._workspace.size
@@ -229,7 +241,7 @@ class Attempt:
         has_slid = norm(workspace.flat(self._shift(self._began))) > MOVED * workspace.size
         if not effects and has_slid and self._way is None:
             effects.append(replace(hold, kind="push", value=self.contact))
-            if self._coasted > COASTED * workspace.size:
+            if self._has_coasted:
                 effects.append(Effect("strike", self._anchor, self._manoeuvre, -1, self.contact, hold.found))
         shifts = norm(rows[-1][workspace.positions] - self.start[workspace.positions])
         others = shifts * (workspace.positions.min(1) != self._anchor)
