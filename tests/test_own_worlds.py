@@ -136,6 +136,12 @@ def test_learn_names_a_slip_and_do_says_that_the_world_cannot_draw(tanks):
     assert "It cannot draw itself" in tanks("do m level --video film.gif")
 
 
+def test_do_says_when_the_world_cut_it_short(tanks):
+    Path("tanks.py").write_text(Path("tanks.py").read_text().replace("False, False", "True, False"))
+    tanks("learn purpose.yaml --out m --steps 0")
+    assert "Not met.\nThe world terminated the episode at step 1." in tanks("do m level")
+
+
 def test_a_file_that_is_named_as_a_module_is_pointed_to(tanks):
     Path("boiler.py").touch()
     assert "write `boiler.py` before the colon" in tanks("init boiler:Boiler --out -")

@@ -45,13 +45,14 @@ def do(
     mode = "rgb_array" if video else "human" if render else None
     with load(memory, purpose=purpose, seed=seed, domain=domain, render_mode=mode, move=move) as robot:
         outcome = robot.do(goal, given, video=video)
+        terminated = robot.world.has_terminated
     lines = [
         f"Goal: {' '.join(goal.split())} (seed {seed})",
         *(
             f"{name} = {numbers(value, 6)}{'' if name in given else ' (drawn)'}"
             for name, value in outcome.variables.items()
         ),
-        *_verdict(outcome),
+        *_verdict(outcome, terminated),
         *(f"It broke the avoidance '{name}'." for name in outcome.broke),
         f"Final margin: {numbers(outcome.margin)}, after {count(outcome.steps, 'step')}.",
         *([f"Video: {video}"] if video else []),
@@ -60,9 +61,11 @@ def do(
     return Result(lines, data, 0 if outcome.met else FAILED)
 
 
-def _verdict(outcome: "Outcome") -> Iterator[str]:
+def _verdict(outcome: "Outcome", terminated: bool) -> Iterator[str]:
     if not outcome.met:
         yield "Not met."
+        if terminated:
+            yield f"The world terminated the episode at step {outcome.steps:,}."
         if outcome.no_plan:
             yield f"The robot has no plan: {outcome.no_plan}."
         return

@@ -45,6 +45,7 @@ class World:
         self._ours = ours
         self._steps = 0
         self.is_moving = False  # it is owed a `stop`
+        self.has_terminated = False  # at the latest step
         *_, self._core = _layers(env)
         # A world that runs on by itself says, after each step, whether that `missed` its moment.
         self.is_real_time = bool(getattr(self._core, "metadata", {}).get("real_time"))
@@ -103,6 +104,7 @@ class World:
             raise HormeError("The world's step must give one truth each for terminated and truncated.")
         out_of_time = self._episode_steps is not None and self._steps >= self._episode_steps
         observation, terminated = self._senses.see(observation), bool(terminated)
+        self.has_terminated = terminated
         out_of_time |= bool(self._senses.obstacle and self._senses.is_searching)
         return self.layout.flatten(observation, terminated), terminated, bool(truncated) or out_of_time
 
