@@ -67,8 +67,8 @@ def test_a_disc_is_struck_to_spots_that_the_hand_cannot_reach():
 
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_puck_that_coasts_is_soon_known_to_and_is_struck_clear_of_the_table(seed):
-    robot = horme.Robot(EXAMPLES / "slide.yaml", seed=seed).learn(1500)
-    assert Repertoire(robot.mind, robot.scope).effect("strike", 0)
+    robot = horme.Robot(EXAMPLES / "slide.yaml", seed=seed).learn(2500)
+    assert Repertoire(robot.mind, robot.scope).handle(0).kind == "strike"
     env, heights = robot.world.env, []
     observation, _ = env.reset(seed=0)
     policy = robot.pursue("slide", spot=observation["achieved_goal"] + [0.4, 0, 0])
