@@ -170,7 +170,7 @@ class Limb:
     def strike(self, effect: Effect, anchor: int, blow: Array) -> Generator[Array, None, Array]:
         """Hit a thing from a measured stance. Returns the blow, cut down to the hand's top speed."""
         radius, hand, ahead = effect.value, self.hand, blow / norm(blow)
-        height = max(effect.manoeuvre.offset @ self._up, 0) + HOVER * radius
+        height = max(float(effect.manoeuvre.offset @ self._up), 0) + HOVER * radius
         stance = self.at(anchor) + height * self._up - (1 + WIND_UP) * radius * ahead
         yield from self.release()
         self.spare = effect.manoeuvre.before
