@@ -92,6 +92,7 @@ def feature(text):
         ("grid + 1", [[2, 3], [4, 5]]),
         ("[battery, 1]", [0.25, 1]),
         ("abs(-block)", [3, 4, 5]),
+        ("[log(exp(2)), round(-1.6), tan(radians(45)), clip(block[1], 0, 3)]", [2, -2, 1, 3]),
         ("[sqrt(block[1]), exp(0), sin(pi / 2), cos(pi), atan2(1, 1)]", [2, 1, 1, -1, math.pi / 4]),
         ("[min(block), max(block), sum(block), norm(pair[-1])]", [3, 5, 12, 10]),
         ("min(block, 4, [9, 9, 1])", [3, 4, 1]),

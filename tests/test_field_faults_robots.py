@@ -19,6 +19,7 @@ from test_world_video import FETCH, film
 from toys import REACH, Plane
 
 import horme
+from horme.interplay import RewardEnv
 from horme.memory import experience, folder
 from horme.purpose import read_purpose
 
@@ -221,6 +222,15 @@ def test_24_the_first_error_outlives_those_of_stopping_and_saving(monkeypatch, c
 def test_24_a_run_that_ends_well_stops_the_world_and_leaves_it_open():
     horme.Robot(REACH, env=(env := Motor(None, fault))).learn(2)
     assert env.log == ["step", "step", "stop"]
+
+
+def test_24_a_measure_of_alignment_and_a_reward_s_world_stop_it_too():
+    horme.Robot(REACH, env=(env := Motor(None, fault))).alignment("reach", REACH, episodes=1)
+    assert env.log[-2:] == ["step", "stop"]
+    with RewardEnv(REACH, env=(env := Motor(None, fault))) as rewarded:
+        rewarded.reset()
+        rewarded.step(rewarded.action_space.sample())
+    assert env.log == ["step", "stop"]
 
 
 @pytest.mark.parametrize("verb", [lambda robot: robot.do("reach"), lambda robot: robot.evaluate(1)])

@@ -91,3 +91,9 @@ def test_an_experience_that_overflows_forgets_as_in_practice():
     added, expected = lived(episodes[:2], 24), lived(episodes, 24)
     added.add(lived(episodes))
     assert np.array_equal(added.rows, expected.rows) and np.array_equal(added.steps(), expected.steps())
+
+
+def test_the_longer_record_of_each_way_to_poke_is_kept():
+    one, other = (horme.Robot(REACH, env=Plane, seed=seed) for seed in range(2))
+    one.mind.pokes, other.mind.pokes = {"a": [9, 1], "b": [2, 2]}, {"a": [3, 3], "b": [8, 0]}
+    assert one.merge(other).mind.pokes == {"a": [9, 1], "b": [8, 0]}

@@ -73,6 +73,7 @@ class Judged(gymnasium.Env[Any, Any], ABC):
             self._draws = np.random.default_rng(
                 [seed, 1]
             )  # with the world's own seed, goals would follow starts
+        self._world.is_moving = True
         observation, info = self.world.reset(seed=seed, **{"options": options} if options else {})
         self._trackers = [
             Tracker(d, d.draw(self._draws, self._remembered, self._given)) for d in self._desires

@@ -19,9 +19,10 @@ def merge(mind: Mind, other: Mind) -> None:
     _merge_skills(mind, other)
     for key, record in other.records.items():
         mind.records[key] = max(mind.records.get(key, record), record, key=lambda each: each.count)
-    for name in ("probes", "ways", "misses", "pokes"):
+    for name in ("probes", "ways", "misses"):
         own = getattr(mind, name)
         own |= {key: max(own.get(key, tally), tally, key=len) for key, tally in getattr(other, name).items()}
+    mind.pokes |= {key: max(mind.pokes.get(key, tally), tally) for key, tally in other.pokes.items()}
     for name in ("body", "foresight", "discrete"):
         if getattr(mind, name) is None:
             setattr(mind, name, getattr(other, name))

@@ -30,12 +30,17 @@ _OPERATORS: dict[str, np.ufunc] = {
     "%": np.mod,
     "**": np.power,
 }
-ELEMENTWISE: dict[str, np.ufunc] = {
+ELEMENTWISE: dict[str, Callable[..., Array]] = {
     "abs": np.abs,
     "sqrt": np.sqrt,
     "exp": np.exp,
+    "log": np.log,
+    "round": np.rint,
+    "clip": np.clip,
+    "radians": np.radians,
     "sin": np.sin,
     "cos": np.cos,
+    "tan": np.tan,
     "atan2": np.arctan2,
 }
 _FOLDS: dict[str, np.ufunc] = {"sum": np.add, "min": np.minimum, "max": np.maximum}

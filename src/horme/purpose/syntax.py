@@ -10,9 +10,10 @@ from horme.purpose.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH
 
 # Each function's number of arguments; None means one or more.
 FUNCTIONS: dict[str, int | None] = {
-    **dict.fromkeys(("abs", "sqrt", "exp", "sin", "cos", "norm", "all", "any", "sum"), 1),
-    **dict.fromkeys(("previous", "kind", "feature"), 1),
+    **dict.fromkeys(("abs", "sqrt", "exp", "log", "round", "radians", "sin", "cos", "tan"), 1),
+    **dict.fromkeys(("norm", "all", "any", "sum", "previous", "kind", "feature"), 1),
     **dict.fromkeys(("atan2", "angle_between", "distance"), 2),
+    "clip": 3,
     **dict.fromkeys(("min", "max"), None),
 }
 
@@ -110,5 +111,7 @@ def _check_call(call: ast.Call) -> None:
         raise ExpressionError(f"unknown function {quoted(name)}. {nearest(name.split('.')[-1], FUNCTIONS)}")
     wanted = FUNCTIONS[name]
     if not call.args or wanted not in (None, len(call.args)):
-        count = {None: "one or more arguments", 1: "one argument", 2: "two arguments"}[wanted]
+        count = {None: "one or more arguments", 1: "one argument", 2: "two arguments", 3: "three arguments"}[
+            wanted
+        ]
         raise ExpressionError(f"{name}() was given {len(call.args)}. Give it {count}.")

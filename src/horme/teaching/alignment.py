@@ -22,7 +22,7 @@ from horme.purpose import Desire, Purpose, PurposeError, Scope, read_purpose
 from horme.purpose.document import from_text
 from horme.purpose.errors import quoted
 from horme.purpose.schema import ROLES
-from horme.shell import UNPRACTISED
+from horme.shell import UNPRACTISED, afterwards
 from horme.teaching.parts import parts
 from horme.teaching.states import rearranged
 from horme.trials import attempt
@@ -97,8 +97,9 @@ def align(
     experience, rng = mind.experience, mind.rng(Stream.EVALUATION)
     index = thin(np.arange(len(experience)), STATES)
     trials = _Trials(mind, scope, mission, truth, rng, [experience.rows[index]], [experience.before(index)])
-    one = [trials.any_way(world()) for _ in range(episodes)]
-    every = [trials.one_point(world()) for _ in range(episodes)]
+    with afterwards(lambda _: episodes and world().stop()):
+        one = [trials.any_way(world()) for _ in range(episodes)]
+        every = [trials.one_point(world()) for _ in range(episodes)]
     rows, before = np.vstack(trials.rows), np.vstack(trials.before)
     values: dict[str, Array] = {}
     for desire in (*truth.sought, *truth.avoided, mission):
