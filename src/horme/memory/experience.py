@@ -28,6 +28,7 @@ class Experience:
             "episode": np.empty(0, np.int64),
         }
         self._size = 0
+        self.lag = 0  # steps before an action takes effect; found by a review, and not saved
         self.capacity = min(MAX_ROWS, MAX_BYTES // (12 * columns + 4 * action_size + 9))
 
     def __len__(self) -> int:
@@ -107,6 +108,14 @@ class Experience:
     def before(self, index: Array) -> Array:
         """The observations one step before these entries; at an episode's start, the entry's own."""
         return self.rows[np.maximum(index - 1, self.first(index))]
+
+    def causes(self, index: Array) -> Array:
+        """The actions that took effect on these entries. None was under way when an episode began."""
+        if not self.lag:
+            return self.actions.take(index, 0)
+        return self.actions.take(np.maximum(index - self.lag, 0), 0) * (
+            index - self.lag >= self.first(index)
+        )[:, None]
 
     def steps(self) -> Array:
         """The entries that have a successor."""

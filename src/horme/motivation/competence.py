@@ -38,6 +38,23 @@ class Record:
         return sum(met for _, met, _ in recent) / max(len(recent), 2)
 
     @property
+    def chance(self) -> float:
+        """Of passing the next test. The failures before a breakthrough say little about that."""
+        met = [met for _, met, _ in self.tests[-WINDOW // 2 :]]
+
+        def evidence(results: list[int]) -> float:
+            """How likely they are, if they share one unknown chance."""
+            return 1 / (len(results) + 1) / math.comb(len(results), sum(results))
+
+        # It is as likely as not that the skill has got better at some time among them.
+        shares, odds = [self.competence], [evidence(met)]
+        for split in range(1, len(met)):
+            if (share := sum(met[split:]) / len(met[split:])) > shares[0]:
+                shares.append(share)
+                odds.append(evidence(met[:split]) * evidence(met[split:]) / (len(met) - 1))
+        return float(np.average(shares, weights=odds))
+
+    @property
     def ever_met(self) -> bool:
         return self.best > 0
 

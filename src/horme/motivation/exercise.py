@@ -120,7 +120,7 @@ class Exercise:
         for _ in range(BOUT):
             if point.miss(situation.row[point.columns], goal) <= 1:
                 return
-            yield from self._noisily(skill.act(situation.row, situation.previous, goal, eager=True))
+            yield from self._noisily(skill.act(*situation.ahead, goal, eager=True))
 
     def _noisily(self, action: Array) -> Moves:
         choices = self._mind.actions.choices

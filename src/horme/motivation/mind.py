@@ -15,7 +15,7 @@ from horme.motivation.drives import Drive
 from horme.motivation.novelty import Novelty
 from horme.purpose import Desire, Scope
 from horme.skills.atlas import Atlas
-from horme.skills.body import Body
+from horme.skills.body import Body, find_lag
 from horme.skills.control import Control
 from horme.skills.effects import Effect, Manoeuvre
 from horme.skills.foresight import Foresight
@@ -188,6 +188,7 @@ class Mind:
             for skill in tree.pop("skills")
         ]
         tree["experience"] = Experience.from_tree(tree["experience"])
+        tree["experience"].lag = find_lag(tree["experience"]) if tree["reviewed"] else 0
         tree["body"] = tree["body"] and Body(**tree["body"])
         tree["foresight"] = tree["foresight"] and Foresight(**tree["foresight"])
         tree["workspace"] = tree["workspace"] and Workspace(**tree["workspace"])

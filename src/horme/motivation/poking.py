@@ -70,7 +70,7 @@ def _poke(situation: Situation, hand: Hand, thing: Thing, way: str) -> Iterator[
         for _ in range(strides * hand.stride):
             row = situation.row
             goal = row[thing.hand] + away / hand.stride if offset is None else row[thing.columns] + offset
-            action = hand.act(row, situation.previous, goal) + spare
+            action = hand.act(*situation.ahead, goal) + spare
             yield situation.mind.actions.nearest(action + rng.normal(0, 0.1, len(action)))
 
 

@@ -63,7 +63,7 @@ def answer(mind: Mind, desire: Desire, begin: Callable[[], Pursuit], *, is_usual
     chance = statistics.fmean(guess.chance for guess in guesses)
     record = mind.records.get(desire.key)
     if is_usual and not mind.discrete and not pursuit.is_quick and record and record.count >= ENOUGH_TESTS:
-        chance = record.competence
+        chance = record.chance
     planned = sorted((guess for guess in guesses if guess.chance), key=lambda guess: guess.steps)
     typical = planned[len(planned) // 2] if planned else None
     obstacles = Counter(guess.obstacle for guess in guesses if guess.obstacle).most_common(1)
@@ -169,7 +169,7 @@ def _practised(pursuit: Pursuit) -> float:
     skill = pursuit.steering and pursuit.steering.skill
     served = {focus.condition for focus in mind.foci if focus.skill is skill}
     desires = [d for d in pursuit.situation.scope.desires.values() if d.stages[-1].expanded in served]
-    return max((mind.records[d.key].competence for d in desires if d.key in mind.records), default=0.5)
+    return max((mind.records[d.key].chance for d in desires if d.key in mind.records), default=0.5)
 
 
 def _words(pursuit: Pursuit) -> Iterator[str]:

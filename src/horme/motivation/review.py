@@ -12,14 +12,14 @@ from horme.motivation.attention import Attention
 from horme.motivation.mind import Focus, Mind, Stream
 from horme.motivation.repertoire import Repertoire
 from horme.purpose import Condition, Desire, Own, Scope
-from horme.skills.body import survey
+from horme.skills.body import BABBLE, find_lag, survey
 from horme.skills.control import Control, Lent
 from horme.skills.foresight import learn_foresight
 from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand, Thing
 from horme.skills.workspace import Workspace, survey_workspace
 
-BABBLE, GLANCE = 240, 90  # steps of random action before the first review; the fewer for a plain body
+GLANCE = 90  # steps of random action before the first review, for a plain body
 LESSON_EVERY = 25  # steps; up to three times as many for a slow body
 CATCH_UP = 150  # lessons
 ENOUGH_MOVES = 100  # of a thing, before its skill starts to learn
@@ -98,6 +98,7 @@ def review(repertoire: Repertoire, rng: np.random.Generator) -> None:
     handled = [c for anchor, own in repertoire.things.items() if repertoire.handle(anchor) for c in own]
     # What recordings have suggested gives way to the first survey that the robot makes for itself.
     is_guess = not mind.reviewed and len(mind.experience.steps()) > mind.steps
+    mind.experience.lag = find_lag(mind.experience)
     mind.body = survey(mind.experience, mind.layout, None if is_guess else mind.body, handled)
     mind.foresight = learn_foresight(mind.experience, mind.body, mind.layout.discrete)
     mind.reviewed = mind.steps

@@ -109,8 +109,8 @@ def _study(mind: Mind, avoidances: Avoidances) -> Watch:
 
     def foreseen(index: Array) -> tuple[Array, Array]:
         """The margins one and two steps on, with the actions of these entries."""
-        after = predict(rows[0], previous, experience.actions[index])
-        last = predict(after, rows[0], experience.actions[index + 1])
+        after = predict(rows[0], previous, experience.causes(index))
+        last = predict(after, rows[0], experience.causes(index + 1))
         return avoidances.margins(after, rows[0]), avoidances.margins(last, after)
 
     (soon, informed), (_, blind) = foreseen(steps), foreseen(np.random.default_rng(0).permutation(steps))

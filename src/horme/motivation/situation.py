@@ -10,6 +10,7 @@ from horme.motivation.mind import Mind
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.shield import Shield
 from horme.purpose import Scope
+from horme.skills.body import LONGEST_LAG
 from horme.skills.limb import Limb
 from horme.skills.operators.planner import Planner
 from horme.skills.operators.sensors import number_actions
@@ -28,6 +29,7 @@ class Situation:
         self.action: Array | None = None  # the one that led here
         self.surprised = False  # by the latest step
         self.is_reoriented = False  # a review has just lost the hand or a thing, so moves under way are void
+        self._sent = [np.zeros(mind.actions.size)] * LONGEST_LAG  # the latest actions
         self._was_sound = True
         self._fork: Planner | None = None
         self._limb: Limb | None = None
@@ -36,6 +38,15 @@ class Situation:
     def remembered(self) -> Array:
         """The rows seen so far, for variables to be drawn from; with none stored, the present one."""
         return self.mind.experience.rows if len(self.mind.experience) else self.row[None]
+
+    @property
+    def ahead(self) -> tuple[Array, Array]:
+        """The row on which the next action will take effect, and the one before it."""
+        row, previous, lag = self.row, self.previous, self.mind.experience.lag
+        if lag and (foresight := self.mind.foresight):
+            for action in self._sent[-lag:]:
+                row, previous = foresight.predict(row[None], previous[None], action[None])[0], row
+        return row, previous
 
     @cached_property
     def avoidances(self) -> Avoidances:
@@ -79,5 +90,6 @@ class Situation:
 
     def take(self, action: Array) -> Array:
         """The action to send: this one, unless it would break an avoidance. Operators have seen to that."""
-        self.action = action if self.planner else self.shield.screen(self.row, self.previous, action)
+        self.action = action if self.planner else self.shield.screen(*self.ahead, action)
+        self._sent = [*self._sent[1:], self.action]
         return self.action

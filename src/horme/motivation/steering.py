@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from horme.arrays import Array, tame, thin
+from horme.arrays import Array, norm, tame, thin
 from horme.motivation.aims import is_lasting
 from horme.motivation.attention import Attention
 from horme.motivation.grounding import Search
@@ -22,6 +22,7 @@ from horme.skills.goals import Margin, Point
 from horme.skills.things import Hand
 
 SETTLE, UNSETTLE = 0.7, 0.9  # distances from a goal, in tolerances
+STALL = 3  # steps
 
 Skill = Control | Lent | Hand | Handling
 
@@ -51,6 +52,8 @@ class Steering:
         self._waypoint = -1, self._goal  # with the step for which it was found
         self._action: Array | None = None
         self._still: Array | None = None  # where the hand keeps still
+        self._trim: Array | float = 0.0
+        self._stalled = 0  # steps
 
     @property
     def target(self) -> Array:
@@ -77,7 +80,9 @@ class Steering:
         )
         if not eager and (action := self._leave_alone()) is not None:
             return action
-        self._action = self.skill.act(situation.row, situation.previous, goal, eager=eager)
+        if isinstance(self.skill, Hand):
+            return (self.skill.wanted(*situation.ahead, goal) + self._trimmed(self.skill)).clip(-1, 1)
+        self._action = self.skill.act(*situation.ahead, goal, eager=eager)
         return self._action
 
     def prospect(self) -> Prospect:
@@ -95,11 +100,29 @@ class Steering:
             return blockade(names)
         return self._trouble
 
+    def _trimmed(self, hand: Hand) -> Array | float:
+        """The action that has merely held the hand still, short of its goal, as against gravity or wind."""
+        situation, last = self._situation, self._situation.action
+        if last is None or self._tracker.margin > 0 or self.goal is not self._goal or np.abs(last).max() >= 1:
+            self._stalled = 0
+            return self._trim
+        move, push = (situation.row - situation.previous)[hand.columns], last @ hand.body.effect[:, hand.columns]
+        self._stalled = self._stalled + 1 if norm(move) < 0.3 * norm(push) else 0
+        if self._stalled >= STALL + situation.mind.experience.lag:
+            self._trim, self._stalled = last, 0
+        return self._trim
+
     def _ground(self) -> None:
         situation, point, body = self._situation, self.point, self._body
         if not point or not body:
             return
         row, avoidances = situation.row, situation.avoidances
+        if self._trouble and situation.learning and isinstance(self.skill, Hand):
+            here = row[point.columns]
+            if point.miss(here, here.clip(body.low[point.columns], body.high[point.columns])) > 1:
+                # It has got beyond the range seen, so it can aim further.
+                body = replace(body, low=np.minimum(body.low, row), high=np.maximum(body.high, row))
+                self._body, self._grounded = body, None
         placed = bool(avoidances.binding and avoidances.columns & set(point.columns))
         if self._grounded and self._grounded[1] == avoidances.binding:
             read = list(
@@ -108,6 +131,7 @@ class Steering:
             if (np.abs(row - self._grounded[0])[read] <= STIR * body.spread[read]).all():
                 return
         self._grounded, self._waypoint = (row, avoidances.binding), (-1, self._goal)
+        self._trim = 0.0
         self._goal, self._trouble = self._find(point, body, placed)
         sensed = avoidances.binding and situation.mind.layout.discrete[list(avoidances.columns)].any()
         is_far = is_maze(situation, point)
@@ -148,7 +172,7 @@ class Steering:
             return None
         hand = Hand(body, point.hand)
         self._still = row[point.hand] if self._still is None else self._still
-        return (hand.act(row, situation.previous, self._still) + hand.spare(self._action)).clip(-1, 1)
+        return (hand.act(*situation.ahead, self._still) + hand.spare(self._action)).clip(-1, 1)
 
 
 def prospect(situation: Situation, tracker: Tracker, arrival: Array, steps: float) -> Prospect:

@@ -11,6 +11,7 @@ from horme.motivation import imitation, review
 from horme.motivation.mind import Mind, Stream
 from horme.motivation.repertoire import Repertoire
 from horme.purpose import Scope
+from horme.skills.body import BABBLE
 from horme.skills.control import Control, Lent
 from horme.skills.operators.sensors import suits_operators
 
@@ -57,7 +58,7 @@ def _review(repertoire: Repertoire) -> None:
     """With too few random steps, the body is a guess from all steps, until practice has babbled."""
     mind = repertoire.mind
     experience, shown = mind.experience, mind.shown
-    if not mind.reviewed and experience.blind.sum() < review.BABBLE:
+    if not mind.reviewed and experience.blind.sum() < BABBLE:
         mind.experience = copy.deepcopy(experience)
         mind.experience.blind[experience.steps()] = True
     try:

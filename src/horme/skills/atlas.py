@@ -74,9 +74,11 @@ def _is_open(experience: Experience, body: Body, columns: Array) -> bool:
         return False
     rows, after = (experience.rows[steps + lag][:, columns] for lag in (0, 1))
     carried = body.carry[columns] * (rows - experience.before(steps)[:, columns])
-    expected = experience.actions[steps] @ body.effect[:, columns] + carried
+    expected = experience.causes(steps) @ body.effect[:, columns] + carried
     low, high = body.low[columns], body.high[columns]
     inner = (np.minimum(after - low, high - after) > 0.08 * (high - low)).all(1)
+    if inner.any():  # wind or gravity is no wall
+        expected += np.median((after - rows - expected)[inner], 0)
     pushing = (
         np.abs(expected) > np.minimum(body.pace[columns], np.quantile(np.abs(expected), 0.5, axis=0)) / 2
     )

@@ -11,6 +11,9 @@ from horme.world.layout import Layout
 
 SAMPLE = 4000  # steps that a survey looks at, so that its cost stays level
 OPENING = 120  # changes of action that show a spring
+BABBLE = 240  # steps of random action that show a body
+LONGEST_LAG = 5  # steps
+SIGNIFICANT = 4.75  # standard deviations
 STRIDE = 0.2  # of a spread
 STIR = 1e-3  # a change smaller than this share of a column's spread is rest
 
@@ -59,7 +62,7 @@ def survey(
     # Movements and actions now, one step ago and two steps ago. All is at rest before an episode begins.
     past = [np.maximum(blind - lag, start) for lag in range(3)]
     moves_ago = [rows[blind + 1] - rows[blind], rows[blind] - rows[past[1]], rows[past[1]] - rows[past[2]]]
-    actions_ago = [experience.actions[index].astype(float) for index in past]
+    actions_ago = [experience.causes(index).astype(float) for index in past]
     stirred = np.abs(moves_ago[0]) > stir
 
     effect, carry, explained = _fit(actions_ago[0], moves_ago[0], moves_ago[1])
@@ -131,6 +134,21 @@ def survey(
         copy=source != own,
         original=original,
     )
+
+
+def find_lag(experience: Experience) -> int:
+    """The steps for which nothing answers a switch of action. Only the first babbling counts, so it stays."""
+    if len(blind := np.flatnonzero(experience.blind)[:BABBLE]) < BABBLE:
+        return 0
+    blind = blind[(blind > experience.first(blind)) & (blind + LONGEST_LAG < experience.last(blind))]
+    if not len(blind):
+        return 0
+    rows = experience.rows[blind + np.arange(-1, LONGEST_LAG + 2)[:, None]]
+    switch = experience.actions[blind] - experience.actions[blind - 1]
+    scores = np.array([_response(switch, bend, rows[1]).max() for bend in np.diff(rows, 2, axis=0)])
+    # A body on a spring answers faintly at once, and hardly better later.
+    is_clear = scores.max() > 1.25 * SIGNIFICANT
+    return int((scores > min(0.55 * scores.max(), SIGNIFICANT)).argmax()) if is_clear else 0
 
 
 def _jitter(moves: Array, span: Array) -> Array:
@@ -206,22 +224,26 @@ def _follows(bends: Array, leaders: Array) -> Array:
 
 
 def _responds(actions_ago: list[Array], moves_ago: list[Array], rows: Array) -> Array:
-    """Whether each column's movement follows a switch of action, by a sign test.
+    """Whether each column's movement follows a switch of action."""
+    if not len(rows):
+        return np.zeros(rows.shape[1], bool)
+    bend = moves_ago[0] - moves_ago[1]
+    scores = [
+        _response(actions_ago[lag] - actions_ago[lag + 1], change, rows)
+        for lag in (0, 1)
+        for change in (bend, bend - (moves_ago[1] - moves_ago[2]))
+    ]
+    return np.max(scores, 0) > SIGNIFICANT
+
+
+def _response(switch: Array, change: Array, rows: Array) -> Array:
+    """For each column, the score of a sign test of its change against a switch of action.
 
     The switch is also multiplied by the signs of other columns, since a turning joint moves a
     coordinate one way or the other according to where it stands.
     """
-    if not len(rows):
-        return np.zeros(rows.shape[1], bool)
     context = np.sign(rows - np.median(rows, 0))[:, :32]
     context = np.column_stack([np.ones(len(rows)), context, np.sign(rows[:, :32])])
-    bend = moves_ago[0] - moves_ago[1]
-    responses = [np.sign(bend), np.sign(bend - (moves_ago[1] - moves_ago[2]))]
-    score = np.zeros(rows.shape[1])
-    for later, earlier in ((0, 1), (1, 2)):
-        switch = np.sign(actions_ago[later] - actions_ago[earlier])[:, :16]
-        causes = (switch[:, :, None] * context[:, None, :]).reshape(len(rows), -1)
-        for response in responses:
-            z = np.abs(causes.T @ response) / np.sqrt(np.abs(causes).T @ np.abs(response) + 1)
-            score = np.maximum(score, z.max(0))
-    return score > 4.75
+    causes = (np.sign(switch)[:, :16, None] * context[:, None, :]).reshape(len(rows), -1)
+    change = np.sign(change)
+    return (np.abs(causes.T @ change) / np.sqrt(np.abs(causes).T @ np.abs(change) + 1)).max(0)

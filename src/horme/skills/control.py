@@ -125,7 +125,7 @@ class Control:
         if isinstance(self.goals, Margin):  # only a condition can look back a step
             previous, before_end = experience.before(index), experience.before(end)
         # Over one stride, the mean action has much the same effect as the actions themselves.
-        action = sum(experience.actions.take(np.minimum(index + k, end - 1), 0) for k in range(self.stride))
+        action = sum(experience.causes(np.minimum(index + k, end - 1)) for k in range(self.stride))
         met, cost = self.goals.judge(after, before_end, goals)
         if self.lasting and body.high[-1]:
             # Failure may lie beyond the horizon, as with a slow drift, so rest near where episodes begin.

@@ -43,7 +43,7 @@ def learn_foresight(experience: Experience, body: Body, discrete: Array) -> Fore
     steps = thin(experience.steps(), 2 * SAMPLE)
     columns = np.flatnonzero(body.high > body.low)[:MOST_COLUMNS]
     rows, after, whole = experience.rows[steps], experience.rows[steps + 1][:, columns], discrete[columns]
-    seen = rows, experience.before(steps), experience.actions[steps]
+    seen = rows, experience.before(steps), experience.causes(steps)
     x = _inputs(*seen, columns)
     mean, gain = x.mean(0), np.divide(1, x.std(0), out=np.zeros(x.shape[1]), where=x.std(0) > 1e-12)
     mean[-1], gain[-1] = 0, 1

@@ -33,6 +33,9 @@ class Senses(Protocol):
     row: Array
     previous: Array
 
+    @property
+    def ahead(self) -> tuple[Array, Array]: ...
+
 
 class Limb:
     """The hand through one episode. `loose` gives the things that it keeps clear of."""
@@ -63,7 +66,7 @@ class Limb:
         return bool(norm(self.here - self.at(anchor) - self._gripped[2]) < SLIP * self._size)
 
     def towards(self, target: Array) -> Array:
-        action = self.hand.wanted(self._senses.row, self._senses.previous, target)
+        action = self.hand.wanted(*self._senses.ahead, target)
         if self._spared[0] is not self.spare:
             self._spared = self.spare, self.hand.spare(self.spare)
         return (action / max(np.abs(action).max(), 1) + self._spared[1]).clip(-1, 1)
