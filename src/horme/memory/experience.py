@@ -130,7 +130,9 @@ class Experience:
             episode += 1
         if self._size == len(self._fields["rows"]):
             room = min(self.capacity, max(1024, 2 * self._size))
-            self._fields = {name: np.resize(f, (room, *f.shape[1:])) for name, f in self._fields.items()}
+            for name, old in self._fields.items():
+                self._fields[name] = np.empty((room, *old.shape[1:]), old.dtype)  # takes no RAM until used
+                self._fields[name][: self._size] = old
         entry = {"rows": row, "actions": 0, "aims": np.nan, "blind": False, "episode": episode}
         for name, value in entry.items():
             self._fields[name][self._size] = value

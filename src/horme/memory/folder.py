@@ -12,17 +12,17 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import filelock
-import numpy as np
 import safetensors.numpy
 
 from horme.arrays import Array
 from horme.errors import HormeError
+from horme.memory import packing
 from horme.memory.upgrading import upgrade
 
 FORMAT = 3
@@ -38,6 +38,7 @@ _STAGED = re.compile(r"\.horme-(?P<save>\d+)-(?P<name>memory\.json|arrays\.safet
 log = logging.getLogger("horme")
 
 PathLike = str | os.PathLike[str]
+Pieces = Sequence[bytes | memoryview]
 
 
 class Saved(NamedTuple):
@@ -86,15 +87,13 @@ def lock(path: PathLike, kind: str = ROBOT) -> Iterator[None]:
 
 def write(path: PathLike, meta: dict[str, Any], arrays: Mapping[str, Array], purpose_text: str) -> None:
     """Save, replacing the previous save whole or not at all. `meta` must be strict JSON."""
-    folder = Path(path)
-    # safetensors copies raw memory, and np.ascontiguousarray would turn 0-d arrays into 1-d.
-    data = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+    folder, data = Path(path), packing.pieces(arrays)
     with lock(folder, meta.get("kind", ROBOT)), _explaining("save to", folder):
         save = _settle(folder) + 1
         index = {"marker": _MARKER, "format": FORMAT, "save": save, "sha256": _checksums(meta, data)}
         text = json.dumps(index | {"meta": meta}, indent=1, allow_nan=False)
-        files = {ARRAYS: data, PURPOSE: purpose_text.encode(), INDEX: text.encode()}
-        if _holds(folder / PURPOSE, files[PURPOSE]):
+        files: dict[str, Pieces] = {ARRAYS: data, PURPOSE: [purpose_text.encode()], INDEX: [text.encode()]}
+        if _holds(folder / PURPOSE, purpose_text.encode()):
             del files[PURPOSE]
         try:
             for name, content in files.items():
@@ -112,7 +111,7 @@ def read(path: PathLike, kind: str = ROBOT) -> Saved:
     check_target(folder, kind)
     with _explaining("read", folder):
         index, data, purpose = _snapshot(folder)
-    for name, checksum in _checksums(index["meta"], data).items():
+    for name, checksum in _checksums(index["meta"], [data]).items():
         if checksum != index["sha256"].get(name):
             raise _damaged(folder, f"{ARRAYS if name == 'arrays' else INDEX} does not match its checksum")
     try:
@@ -220,14 +219,16 @@ def _staged(folder: Path, save: int, name: str) -> Path:
     return folder / f".horme-{save}-{name}"
 
 
-def _checksums(meta: dict[str, Any], data: bytes) -> dict[str, str]:
-    parts = {"meta": json.dumps(meta).encode(), "arrays": data}
-    return {name: hashlib.sha256(content).hexdigest() for name, content in parts.items()}
+def _checksums(meta: dict[str, Any], data: Pieces) -> dict[str, str]:
+    arrays = hashlib.sha256()
+    for piece in data:
+        arrays.update(piece)
+    return {"meta": hashlib.sha256(json.dumps(meta).encode()).hexdigest(), "arrays": arrays.hexdigest()}
 
 
-def _write_durably(path: Path, content: bytes) -> None:
+def _write_durably(path: Path, content: Pieces) -> None:
     with path.open("wb") as file:
-        file.write(content)
+        file.writelines(content)
         file.flush()
         os.fsync(file.fileno())
 
