@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -83,6 +84,12 @@ class Names:
     def is_observed(self, name: str) -> bool:
         return name in self._leaves or name in self._branches or name in self._skipped
 
+    def leaves_in(self, branch: Branch) -> list[Leaf]:
+        names = [branch.text]
+        for name in names:
+            names += [f"{name}.{key}" for key in self._branches.get(name, ())]
+        return [self._leaves[name] for name in names if name in self._leaves]
+
     def are_flags(self, columns: Array) -> bool:
         """Whether these columns only ever hold 0 or 1."""
         return bool(self._flags[columns].all())
@@ -112,15 +119,20 @@ class Names:
 
     def kind_of(self, thing: Value) -> str:
         """The innermost kind that lists `thing`."""
-        kinds = [
-            name
-            for name in self.innermost_kinds
-            if isinstance(kind := self.find(name), Items) and any(same(thing, each) for each in kind.members)
-        ]
+        kinds = list(self._kinds.get(_identity(thing), ()))
         if len(kinds) != 1:
             count = f"several kinds ({', '.join(kinds)})" if kinds else "no kind"
             raise ExpressionError(f"kind() was given something of {count}. List it once under 'kinds'.")
         return kinds[0]
+
+    @cached_property
+    def _kinds(self) -> dict[object, dict[str, None]]:
+        """For each thing, the innermost kinds that list it."""
+        kinds: dict[object, dict[str, None]] = {}
+        for name in self.innermost_kinds:
+            for member in kind.members if isinstance(kind := self.find(name), Items) else ():
+                kinds.setdefault(_identity(member), {})[name] = None
+        return kinds
 
     def _defined(self, name: str) -> Value:
         if name in self._open:
@@ -151,9 +163,11 @@ class Names:
 
 def same(one: Value, other: Value) -> bool:
     """Whether two values are the same thing, whatever numbers they hold now."""
-    if isinstance(one, Term) and isinstance(other, Term):
-        return one.text == other.text
-    return one == other
+    return _identity(one) == _identity(other)
+
+
+def _identity(value: Value) -> object:
+    return (Term, value.text) if isinstance(value, Term) else value
 
 
 def written(name: str, keys: Keys = ()) -> str:

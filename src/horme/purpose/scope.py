@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -93,10 +93,14 @@ class Scope:
 
     def name(self, columns: Sequence[int]) -> str:
         """What the user calls some columns."""
-        wholes = {name: feature.columns for name, feature in self.features.items()}
-        wholes |= {leaf.name: leaf.group for leaf in self.layout.leaves}
-        named = (name for name, whole in wholes.items() if set(whole) == set(columns))
-        return next(named, ", ".join(self.layout.names[column] for column in columns))
+        return self._wholes.get(frozenset(columns), ", ".join(self.layout.names[c] for c in columns))
+
+    @cached_property
+    def _wholes(self) -> dict[frozenset[int], str]:
+        """The first name that each set of columns has: a feature's, or else a key's."""
+        wholes = [(feature.columns, name) for name, feature in self.features.items()]
+        wholes += [(leaf.group, leaf.name) for leaf in self.layout.leaves]
+        return {frozenset(columns): name for columns, name in reversed(wholes)}
 
     def own_mission(self, name: str, columns: Sequence[int], near: Array) -> Own:
         """To bring some columns within `near` of any values that they have had."""
@@ -137,8 +141,7 @@ class Scope:
     def _members(self, name: str) -> list[set[int]]:
         def columns(value: Value) -> set[int]:
             if isinstance(value, Branch):
-                inside = (leaf for leaf in self.layout.leaves if leaf.name.startswith(f"{value.text}."))
-                return {column for leaf in inside for column in leaf.group}
+                return {column for leaf in self._names.leaves_in(value) for column in leaf.group}
             if isinstance(value, Items):
                 return set().union(*map(columns, value.members))
             return value.all_reads() if isinstance(value, Term) else set()
