@@ -1,6 +1,7 @@
 """Plans made with operators: to one goal, or for the steady payoff of several missions."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,7 @@ from horme.motivation.plans import HOPELESS, Prospect, blockade, contradiction
 from horme.motivation.scene import Rut, Scene, scene
 from horme.motivation.situation import Situation
 from horme.motivation.tracking import Tracker
-from horme.purpose import Desire
-from horme.skills.operators.graph import END, Edges, Graph
+from horme.skills.operators.graph import END, Edges
 from horme.skills.operators.sensors import action_code
 from horme.skills.operators.values import Forecast, Values, forecast, solve, sweeps_for
 
@@ -21,21 +21,15 @@ KEEP = 15  # steps for which a met goal should be able to stay true
 Test = Callable[[Array, Array], Array]  # of the rows after and before some steps
 
 
-def columns_of(desire: Desire) -> frozenset[int]:
-    """What a plan for a desire must follow. A mission's utility counts, since it tells goal states apart."""
-    parts = [*desire.stages, desire.when, desire.utility if desire.role == "mission" else None]
-    return frozenset(column for part in parts if part for column in part.columns)
-
-
 def _followed(
     situation: Situation, own: list[Tracker], others: list[Tracker]
 ) -> tuple[frozenset[int], list[Tracker]]:
     """The columns for a plan, and the other desires that it can follow without a share of the grid."""
     assert situation.planner
-    columns = frozenset().union(*(columns_of(tracker.desire) for tracker in own))
-    exact = situation.planner.rules.sensors.exact
-    others = [t for t in others if exact[list(columns_of(t.desire) - columns)].all()]
-    return columns.union(*(columns_of(tracker.desire) for tracker in others)), others
+    columns = frozenset().union(*(tracker.desire.columns for tracker in own))
+    loose = set(np.flatnonzero(~situation.planner.rules.sensors.exact).tolist()) - columns
+    others = [tracker for tracker in others if loose.isdisjoint(tracker.desire.columns)]
+    return columns.union(*(tracker.desire.columns for tracker in others)), others
 
 
 def _identity(tracker: Tracker) -> object:
@@ -43,10 +37,14 @@ def _identity(tracker: Tracker) -> object:
     return tracker.desire.name, tracker.desire.key, values
 
 
-def _payoffs(graph: Graph, trackers: list[Tracker], edges: Edges) -> Array:
-    steps = Steps(edges.after, edges.before, edges.before)
-    payoffs = [payoff(t.desire, steps, t.variables, graph.rules.sensors.signals) for t in trackers]
-    return np.reshape(payoffs, (len(trackers), len(edges.to))).T
+def _payoffs(now: Scene, trackers: list[Tracker], edges: Edges, chosen: Array | slice = slice(None)) -> Array:
+    """[chosen edges, trackers]. Each desire's are worked out once, however many plans look at them."""
+    steps, signals = Steps(edges.after, edges.before, edges.before), now.graph.rules.sensors.signals
+    payoffs = [
+        now.of_edges(edges, ("payoff", _identity(t)), partial(payoff, t.desire, steps, t.variables, signals))
+        for t in trackers
+    ]
+    return np.reshape([each[chosen] for each in payoffs], (len(trackers), len(edges.to[chosen]))).T
 
 
 class Journey:
@@ -95,14 +93,15 @@ class Journey:
         if (q := now.q(reach := self._reach(now))).max() <= 0:
             return HOPELESS
 
-        def measure(edges: Edges) -> tuple[Array, Array]:
-            return self._test(edges.after, edges.before), _payoffs(now.graph, self._others, edges)
+        def measure(edges: Edges, chosen: Array) -> tuple[Array, Array]:
+            arrives = self._test(edges.after[chosen], edges.before[chosen])
+            return arrives, _payoffs(now, self._others, edges, chosen)
 
         key = "forecast", self._key, tuple(map(_identity, self._others))
         ahead = now.solved(
             key, lambda: forecast(now.graph.edges, np.where(reach.v > 0, now.policy(reach), -1), measure)
         )
-        chance, steps, payoffs = ahead.at(now.place, int(q.argmax()))
+        chance, steps, payoffs = ahead.at(now.place, int(q.argmax()), measure)
         besides = {t.desire.name: float(amount) for t, amount in zip(self._others, payoffs, strict=True)}
         return Prospect(chance, steps, self._utility(now), besides)
 
@@ -118,15 +117,16 @@ class Journey:
             return f"the rules learned so far give no way to it{bound}"
         avoidances, edges = self._situation.avoidances, now.graph.edges
 
-        def measure(edges: Edges) -> tuple[Array, Array]:
-            return self._test(edges.after, edges.before), avoidances.gravity(edges.after, edges.before)
+        def measure(edges: Edges, chosen: Array | slice = slice(None)) -> tuple[Array, Array]:
+            steps = edges.after[chosen], edges.before[chosen]
+            return self._test(*steps), avoidances.gravity(*steps)
 
         def work() -> tuple[bool, Forecast]:
             arrives, gravity = measure(edges)
             return bool(gravity[arrives].any(1).all()), forecast(edges, free.policy(reach), measure)
 
         always, ahead = now.solved(("conflict", self._key), work)
-        gravity = ahead.at(now.place, int(free.q(reach).argmax()))[2]
+        gravity = ahead.at(now.place, int(free.q(reach).argmax()), measure)[2]
         return (contradiction if always else blockade)(avoidances.to_blame(gravity > 0))
 
     def foresee(self, action: int) -> tuple[Array, Array]:
@@ -243,8 +243,8 @@ class Round:
         now = scene(self._situation, self._columns)
         values = self._values(now)
 
-        def measure(edges: Edges) -> tuple[Array, Array]:
-            payoffs = _payoffs(now.graph, self._trackers, edges)
+        def measure(edges: Edges, chosen: Array) -> tuple[Array, Array]:
+            payoffs = _payoffs(now, self._trackers, edges, chosen)
             # Costs on the way are left out: the plan has already found them worth the later payoffs.
             return payoffs @ self._weights > 0, np.maximum(payoffs, 0)
 
@@ -253,7 +253,7 @@ class Round:
         ahead = now.solved(
             ("forecast", self._key), lambda: forecast(now.graph.edges, now.policy(values), measure)
         )
-        chance, steps, payoffs = ahead.at(now.place, int(q.argmax()))
+        chance, steps, payoffs = ahead.at(now.place, int(q.argmax()), measure)
         return Prospect(
             chance, steps, 0, {t.desire.name: float(p) for t, p in zip(self._trackers, payoffs, strict=True)}
         )
@@ -262,7 +262,7 @@ class Round:
         discount = 0.995 if now.graph.is_exact else HASTY
 
         def objective(edges: Edges) -> tuple[Array, Array]:
-            reward = _payoffs(now.graph, self._trackers, edges) @ self._weights
+            reward = _payoffs(now, self._trackers, edges) @ self._weights
             # An ending forfeits all later payoffs, and must not pass for an escape from bad ones.
             dies = (edges.to == END) & (reward <= 0)
             return reward + dies * 2 * reward.min(initial=0), np.full(len(reward), discount)

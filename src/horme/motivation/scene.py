@@ -1,7 +1,7 @@
 """The robot's place in a graph of operators, and what the avoidances leave it free to do there."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from horme.skills.operators.values import Values, best_of, solve
 
 RISK = 0.01  # the extra chance of a violation that is put down to the rules' own errors
 CAUTION = 0.98  # the discount on violations to come
-MOST_SOLVED = 64
+SOLVED, FOR_EACH = 64, 12  # results that a graph keeps, and how many more for each desire
+MOST_NUMBERS = 25_000_000  # in those further results
 
 T = TypeVar("T")
 
@@ -28,14 +29,26 @@ class Scene(NamedTuple):
     allowed_here: Array
     binding: object
     risk: Array  # of each action here
+    desires: int
 
     def solved(self, key: object, work: Callable[[], T]) -> T:
-        solved: dict[Any, Any] = self.graph.solved
-        if (key, self.binding) not in solved:
-            if len(solved) >= MOST_SOLVED:
-                solved.clear()
-            solved[key, self.binding] = work()
-        return solved[key, self.binding]
+        """What `work` gives, kept while the graph stays as it is and the result stays in use."""
+        solved, key, edges = self.graph.solved, (key, self.binding), self.graph.edges
+        solved[key] = result = solved.pop(key) if key in solved else work()
+        room = MOST_NUMBERS // (len(edges.pair) + edges.size * self.desires + 1)
+        if len(solved) > SOLVED + min(FOR_EACH * self.desires, room):
+            del solved[next(iter(solved))]
+        return result
+
+    def of_edges(self, edges: Edges, key: object, work: Callable[[], Array]) -> Array:
+        """The same, for a value on each of the graph's edges or of the place's."""
+        if edges is self.graph.edges:
+            return self.solved(key, work)
+        if edges is not self.place.edges:
+            return work()
+        if key not in self.place.known:
+            self.place.known[key] = work()
+        return self.place.known[key]
 
     def q(self, values: Values) -> Array:
         return np.where(self.allowed_here, values.at(self.place), -np.inf)
@@ -96,6 +109,7 @@ def scene(situation: Situation, columns: frozenset[int], held: frozenset[int] = 
         np.ones(graph.edges.actions, bool),
         (avoidances.binding, avoidances.values),
         np.zeros(graph.edges.actions),
+        len(situation.scope.desires),
     )
     if not avoidances.binding:
         return free

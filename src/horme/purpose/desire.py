@@ -96,6 +96,12 @@ class Desire:
         return self.role != "avoid" and not (is_fixed and self.utility.value(np.zeros((1, 0)))[0] < 0)
 
     @cached_property
+    def columns(self) -> frozenset[int]:
+        """What a plan for it must follow. A mission's utility counts, since it tells goal states apart."""
+        parts = [*self.stages, self.when, self.utility if self.role == "mission" else None]
+        return frozenset(column for part in parts if part for column in part.columns)
+
+    @cached_property
     def key(self) -> str:
         """Equal for desires that ask for the same thing in the same setting, whatever their names."""
         ranges = {

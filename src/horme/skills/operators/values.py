@@ -14,6 +14,10 @@ Objective = Callable[[Edges], tuple[Array, Array]]
 """For each edge, its reward and the weight of the value that follows it."""
 
 
+Measure = Callable[[Edges, Array], tuple[Array, Array]]
+"""For the chosen edges, whether each stops, and its payoffs [chosen, k]."""
+
+
 def sweeps_for(edges: Edges) -> int:
     return int(np.clip(WORK / (len(edges.pair) + 1), 100, 2000))
 
@@ -61,19 +65,16 @@ def solve(
 class Forecast:
     """Sums along a policy's path until it stops: its chance of stopping, its steps, and some payoffs."""
 
-    measure: Callable[[Edges], tuple[Array, Array]]  # for each edge: whether it stops, and payoffs [edges, k]
     totals: Array  # [states, 2 + k]
 
-    def at(self, place: Place, action: int) -> tuple[float, float, Array]:
+    def at(self, place: Place, action: int, measure: Measure) -> tuple[float, float, Array]:
         """The chance of stopping, the steps until then if it does, and the expected payoffs."""
         if place.node is not None:
             totals = self.totals[place.node]
         else:
             own = place.edges.pair == action
-            stops, payoffs = self.measure(place.edges)
-            totals = place.edges.chance[own] @ _extend(
-                stops[own], payoffs[own], self.totals[place.edges.to[own]]
-            )
+            following = self.totals[place.edges.to[own]]
+            totals = place.edges.chance[own] @ _extend(*measure(place.edges, own), following)
         return (
             min(float(totals[0]), 1.0),
             float(totals[1] / totals[0]) if totals[0] > 0 else np.inf,
@@ -81,22 +82,22 @@ class Forecast:
         )
 
 
-def forecast(edges: Edges, policy: Array, measure: Callable[[Edges], tuple[Array, Array]]) -> Forecast:
+def forecast(edges: Edges, policy: Array, measure: Measure) -> Forecast:
     """`policy` gives each state's action, or -1 to give up."""
     own = np.flatnonzero(policy[edges.pair // edges.actions] == edges.pair % edges.actions)
     own = own[np.argsort(edges.pair[own], kind="stable")]
-    taken = edges.among(own)
-    stops, payoffs = measure(taken)
+    stops, payoffs = measure(edges, own)
+    chance, to = edges.chance[own, None], edges.to[own]
     totals = np.zeros((edges.size, 2 + payoffs.shape[1]))
-    states, starts = np.unique(taken.pair // edges.actions, return_index=True)
+    states, starts = np.unique(edges.pair[own] // edges.actions, return_index=True)
     for _ in range(sweeps_for(edges) // 2 if len(own) else 0):
-        new = taken.chance[:, None] * _extend(stops, payoffs, totals[taken.to])
+        new = chance * _extend(stops, payoffs, totals[to])
         new = new if len(starts) == len(own) else np.add.reduceat(new, starts)
         settled = np.abs(new[:, 0] - totals[states, 0]).max() < 1e-3
         totals[states] = new
         if settled:
             break
-    return Forecast(measure, totals)
+    return Forecast(totals)
 
 
 def _extend(stops: Array, payoffs: Array, following: Array) -> Array:
