@@ -5,8 +5,9 @@ comes before what rests on it, and nothing that is placed has to move again.
 """
 
 import itertools
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +40,12 @@ class Arranger:
     low: Array  # [columns]: how far each can be taken
     high: Array
     size: float
+    _known: dict[Condition, tuple[bytes, Array]] = field(default_factory=dict)  # each clause's latest cost
 
     def best(self) -> Arrangement | None:
         """The arrangement with the fewest changes that the search finds."""
         found: list[Arrangement] = []
-        unmet = [part for part in self.parts if self._unmet(part)]
+        unmet = list(filter(self._unmet, self.parts))
         for order in self._orders(unmet):
             found += filter(None, [self._build(order)])
             if found and sum(part.kind != "hand" for part in found[-1].order) <= max(len(unmet), 1):
@@ -91,7 +93,7 @@ class Arranger:
             effort = norm(options - row[columns]) / self.size
             if part.kind != "switch":  # a thing is best low down, and the hand out of the way
                 effort += (options - row[columns]) @ up / self.size * (-0.5 if part.kind == "hand" else 0.5)
-            costs = self._costs(rows, later) + POLISH / 100 * effort
+            costs = self._costs(rows, later, columns) + POLISH / 100 * effort
             if part.kind == "thing":
                 costs += CROWDED * self._is_crowded(part, options, row)
             best = options[costs.argmin()]
@@ -101,16 +103,26 @@ class Arranger:
     def _is_crowded(self, part: Part, options: Array, row: Array) -> Array:
         """Whether each place is on top of another loose thing."""
         workspace = self.situation.limb.workspace
-        others = [anchor for anchor in self.situation.repertoire.loose() if anchor != part.number]
-        gaps = (workspace.flat(options - self._planned(row)[workspace.things[anchor]]) for anchor in others)
-        return np.any([norm(gap) < 0.9 * self.size for gap in gaps], 0)
+        others = self._loose[self._loose.min(1) != part.number]
+        return (norm(workspace.flat(options - self._planned(row)[others][:, None])) < 0.9 * self.size).any(0)
+
+    @cached_property
+    def _loose(self) -> Array:
+        """[things, axes]: the columns of the things that are known to move."""
+        positions = self.situation.limb.workspace.positions
+        return positions[np.isin(positions.min(1), self.situation.repertoire.loose())]
+
+    @cached_property
+    def _copies(self) -> Array:
+        """For each column, the one that the condition reads in its place."""
+        copies = np.arange(len(self.low))
+        for part in self.parts:
+            copies[list(part.own)] = part.columns
+        return copies
 
     def _planned(self, row: Array) -> Array:
         """The row with each part's own columns set as their copies are."""
-        planned = row.copy()
-        for part in self.parts:
-            planned[list(part.own)] = row[list(part.columns)]
-        return planned
+        return row[self._copies]
 
     def _options(self, part: Part, row: Array) -> Array:
         """A switch's known values; or where other things are, the variables, and remembered places."""
@@ -130,24 +142,38 @@ class Arranger:
             # The first options, where other things are, are the likeliest.
             picks = (len(options) * rng.random(chosen.sum()) ** 4).astype(int)
             rows[np.ix_(chosen, columns)] = options[picks].clip(self.low[columns], self.high[columns])
-        costs = self._costs(rows, set())
+        costs = self._costs(rows, set(), range(rows.shape[1]))
         best = (costs + changed.sum(1) + 1e3 * (costs >= 1)).argmin()
         order = [part for part, moves in zip(self.parts, changed[best], strict=True) if moves]
         return Arrangement(order, rows[best]) if costs[best] < 1 else None
 
-    def _costs(self, rows: Array, later: set[int]) -> Array:
-        def cost(clause: Junction | Condition) -> Array:
-            if isinstance(clause, Junction):
-                return (np.sum if clause.needs_all else np.min)([cost(part) for part in clause.parts], 0)
-            return leaf(clause)
+    def _costs(self, rows: Array, later: set[int], varied: Iterable[int] = ()) -> Array:
+        """Of rows that differ only in the `varied` columns. Clauses that read `later` ones cost nothing."""
+        moving = set(varied)
+
+        def cost(clause: Junction | Condition) -> Array | float:
+            if not isinstance(clause, Junction):
+                return leaf(clause)
+            costs = np.empty((len(clause.parts), len(rows)))
+            for place, part in enumerate(clause.parts):
+                costs[place] = cost(part)
+            return costs.sum(0) if clause.needs_all else costs.min(0)
 
         @cache
-        def leaf(clause: Condition) -> Array:
+        def leaf(clause: Condition) -> Array | float:
             if not later.isdisjoint(clause.columns):
-                return np.zeros(len(rows))
-            margin = clause.margin(rows, None, self.variables) / self.size
-            return np.where(margin > 0, POLISH / (1 + 2 * margin.clip(0, 1.5)), 2 - 4 / (4 + np.abs(margin)))
+                return 0
+            if not moving.isdisjoint(clause.columns):
+                return self._cost(clause, rows)
+            values = rows[0].take(clause.columns).tobytes()
+            if clause not in self._known or self._known[clause][0] != values:
+                self._known[clause] = values, self._cost(clause, rows[:1])
+            return self._known[clause][1]
 
         avoidances = self.situation.avoidances
         barred = not avoidances.broken and (avoidances.margins(rows, rows) > 0).any(1)
-        return cost(self.situation.scope.clauses(self.condition)) + barred
+        return np.zeros(len(rows)) + cost(self.situation.scope.clauses(self.condition)) + barred
+
+    def _cost(self, clause: Condition, rows: Array) -> Array:
+        margin = clause.margin(rows, None, self.variables) / self.size
+        return np.where(margin > 0, POLISH / (1 + 2 * margin.clip(0, 1.5)), 2 - 4 / (4 + np.abs(margin)))
