@@ -14,12 +14,15 @@ GRID = 600  # points over all the sensors that are not exact
 SEEDS = 2000
 BRANCHES = 8
 DOUBT = 2.0  # in a chancy world, the rules weigh as much as this many tries in the very state
+WIDE = 12  # exact sensors; with more, slips in the rules combine into countless states that do not exist
+GLIMPSE = 64  # states that a wide graph may add for a surprise or a new place, once its room is spent
 END = 0  # the node after a termination
 
 
 class Bounds(NamedTuple):
     depth: int = 300  # steps beyond the remembered states
     edges: int = 400_000
+    fancy: int = 50  # states for each remembered one, in a wide graph
 
 
 class Edges(NamedTuple):
@@ -78,11 +81,14 @@ class Graph:
         self.state = np.array([*self._exact, *self._grids], int)
         self.predicted = {*exact.tolist(), *self._grids, *held}
         self.is_exact = not loose.any()
+        self._is_wide = len(self._exact) > WIDE
+        self._quota = (GLIMPSE + bounds.fancy * kinds * (1 + len(self._grids))) * rules.action_count
         self.solved: dict[Any, Any] = {}  # what has been worked out on the graph as it is now
         self._clear()
         before, action, after, count = rules.examples
         self._recall(before, action, after, count)
-        if not self._grow(self._nodes(self._snapped(self._spread_out(before), 1)[0].after)):
+        self._grow(self._nodes(self._snapped(self._spread_out(before), 1)[0].after))
+        if len(self.edges.pair) + rules.action_count > bounds.edges:
             self._clear()  # too large to cover, so it is grown around the robot instead
 
     def place(self, row: Array) -> Place:
@@ -181,9 +187,11 @@ class Graph:
         rows = rows[thin(np.sort(first), SEEDS)]
         return Branches(np.arange(len(rows)), np.ones(len(rows)), rows)
 
-    def _grow(self, nodes: Array) -> bool:
-        """Follow up these nodes and what they lead to, within the bounds. Returns whether there was room."""
+    def _grow(self, nodes: Array) -> None:
+        """Follow up these nodes and what they lead to, within the bounds."""
         count, room = self.edges.actions, self._bounds.edges
+        if self._is_wide:
+            room = min(room, max(self._quota - len(self.edges.pair), GLIMPSE * count))
         parts: list[tuple[Array, ...]] = []
         for _ in range(self._bounds.depth):
             if not len(nodes := np.unique(nodes[self._open[nodes]])[: max(room // count, 0)]):
@@ -196,7 +204,6 @@ class Graph:
             room -= len(pair)
         if parts:
             self._append(parts)
-        return room >= count
 
     def _results(self, rows: Array, action: Array) -> Branches:
         situation, (situations, counts, results) = self._marks(rows, action), self._seen
