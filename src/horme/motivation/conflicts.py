@@ -34,9 +34,9 @@ def conflicts(scope: Scope, seen: Array) -> list[str]:
         for desire in desires
         if desire.role == "avoid" and len(desire.stages) == 1 and desire.hold == 1 and not desire.trigger
     }
-    sentences = []
+    sentences, anywhere = [], np.any(list(broken.values()), 0)
     for name, true in truth.items():
-        if true.any() and broken and np.any(list(broken.values()), 0)[true].all():
+        if true.any() and broken and anywhere[true].all():
             alone = [other for other, inside in broken.items() if inside[true].all()]
             names = " or ".join(
                 f"'{other}'" for other in alone[:1] or [o for o in broken if broken[o][true].any()]
