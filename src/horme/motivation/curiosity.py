@@ -114,7 +114,7 @@ class Experiment:
     def _search(self, now: Scene) -> bool:
         """Spread the tests' worth backwards, until no further test could beat the best that is in reach."""
         edges, novelty = now.graph.edges, self._novelty
-        slots, kind = now.solved(("slots", id(novelty)), lambda: novelty.slots(now.graph.rows))
+        slots, kind = now.solved(("slots", id(novelty)), lambda: novelty.node_slots(now.graph.rows))
         ending = now.solved("ending", lambda: edges.expect(edges.to == END))
         allowed = 1.0 if now.allowed is None else now.allowed
         self._tests = self._worth_of(slots, kind, ending, allowed)

@@ -10,6 +10,7 @@ from horme.skills.operators.rules import Rules
 
 MOST_PAIRED = 12
 RETEST = 0.2
+CHUNK = 50_000  # numbers, which fit in the processor's cache
 GAUGE = 12  # a sensor that ticks and has more values than this is a level that drifts
 ALONE, PAIRED, WHOLE = 1.0, 1.0, 0.1  # the weights of the three kinds of precondition
 
@@ -41,15 +42,16 @@ class Novelty:
             if i in self._inputs
         ]
         places = range(len(self._inputs))
-        self._tuples = [*zip(places, places, strict=True), *itertools.combinations(places[:MOST_PAIRED], 2)]
+        tuples = [*zip(places, places, strict=True), *itertools.combinations(places[:MOST_PAIRED], 2)]
+        self._tuples = np.array(tuples, int).reshape(-1, 2)
         shares = [
-            ALONE / max(len(places), 1) if i == j else PAIRED / (len(self._tuples) - len(places))
-            for i, j in self._tuples
+            ALONE / max(len(places), 1) if i == j else PAIRED / (len(tuples) - len(places)) for i, j in tuples
         ]
         self._weights = np.array([*shares, WHOLE])
         self._slots: dict[int, int] = {}
         self._tries = np.zeros((0, rules.action_count))
         self.outcomes: list[Counter[int]] = [Counter() for _ in range(rules.action_count)]
+        self._nodes = before[:0], np.empty((0, len(self._weights)), int), np.empty(0, int)
         self.note(before, action, after, count)
 
     def note(self, before: Array, action: Array, after: Array, count: Array) -> bool:
@@ -74,7 +76,7 @@ class Novelty:
             coarse[:, i] = values[:, i] / grain if edges is None else np.searchsorted(edges, values[:, i])
             fine[:, i] = values[:, i] / grain if grain else coarse[:, i]
         whole, first, kind = np.unique(fingerprints(fine.round()), True, True)
-        coarse, pairs = coarse[first].round(), np.array(self._tuples, int).reshape(-1, 2)
+        coarse, pairs = coarse[first].round(), self._tuples
         parts = np.concatenate([coarse[:, pairs], np.broadcast_to(pairs, (len(first), *pairs.shape))], -1)
         marks, which = np.unique(np.column_stack([fingerprints(parts), whole]), return_inverse=True)
         slots = np.array([self._slots.setdefault(mark, len(self._slots)) for mark in marks.tolist()])
@@ -82,11 +84,28 @@ class Novelty:
             self._tries = np.vstack([self._tries, np.zeros((more, self._tries.shape[1]))])
         return slots[which].reshape(len(first), -1), kind
 
+    def node_slots(self, rows: Array) -> tuple[Array, Array]:
+        """The same for a graph's nodes. Where it has only grown, only the new ones are looked at."""
+        known, slots, kind = self._nodes
+        if not np.array_equal(rows[: len(known)], known):
+            known, slots, kind = known[:0], slots[:0], kind[:0]
+        if len(rows) > len(known):
+            more, their_kind = self.slots(rows[len(known) :])
+            slots, kind = np.vstack([slots, more]), np.r_[kind, len(slots) + their_kind]
+        self._nodes = rows, slots, kind
+        return slots, kind
+
     def untested(self, slots: Array) -> Array:
         """[kinds, actions]: the weight of the preconditions that the action would be the first to test."""
-        tries = self._tries[slots]
-        # Where chance has a say, one try proves little.
-        return self._weights @ ((tries < 4) * RETEST**tries if self.rules.is_chancy else tries == 0)
+        if slots.size <= len(self._tries):
+            return self._weights @ self._doubt(self._tries[slots])
+        doubt = self._doubt(self._tries)
+        chunks = np.array_split(slots, slots.size * doubt.shape[1] // CHUNK + 1)
+        return np.concatenate([self._weights @ doubt.take(chunk, 0) for chunk in chunks])
+
+    def _doubt(self, tries: Array) -> Array:
+        """Where chance has a say, one try proves little."""
+        return (tries < 4) * RETEST**tries if self.rules.is_chancy else (tries == 0) * 1.0
 
     def is_untried(self, slots: Array) -> Array:
         return self._tries[slots[:, -1]] == 0
