@@ -114,7 +114,8 @@ class Rules:
 
     def relevance(self, weight: Array) -> Array:
         """Pass each column's weight on to those that bear on it, by way of any number of rules."""
-        while ((passed := (weight[:, None] * self._reads).max(0)) > weight).any():
+        reads = self._reads[self.order]
+        while ((passed := (weight[self.order, None] * reads).max(0)) > weight).any():
             weight = np.maximum(weight, passed)
         return weight
 
@@ -124,7 +125,9 @@ class Rules:
         direct = np.zeros(self.layout.size, bool)
         for column, tree in self.trees.items():
             direct[column] = tree.gains[: len(self.actions.choices)].any()
-        return np.array([direct[self.relevance(one) > 0].any() for one in np.eye(self.layout.size)])
+        while ((passed := self._reads[:, direct].any(1)) > direct).any():
+            direct |= passed
+        return direct
 
     @cached_property
     def table(self) -> Table:
@@ -160,16 +163,20 @@ class Rules:
         return len(np.unique(start)) < len(np.unique(start ^ fingerprints(whole(after)[:, exact])))
 
     @cached_property
-    def _sources(self) -> list[tuple[int, ...]]:
-        return [input.columns for input in self.inputs] + [(c,) for c in self._passed_on for _ in range(2)]
+    def _sources(self) -> Array:
+        """[the table's inputs, columns]: whether the one is worked out from the other."""
+        read = [input.columns for input in self.inputs] + [(c,) for c in self._passed_on for _ in range(2)]
+        sources = np.zeros((len(read), self.layout.size), bool)
+        for source, columns in zip(sources, read, strict=True):
+            source[list(columns)] = True
+        return sources
 
     @cached_property
     def _reads(self) -> Array:
         """[columns, columns]: how much each one's next value rests on each other, from 0 to 1."""
         exact, reads = self.sensors.exact, np.zeros((self.layout.size,) * 2)
         for column, tree in self.trees.items():
-            for input in np.flatnonzero(tree.gains):
-                reads[column, list(self._sources[input])] = 1e-3
+            reads[column, self._sources[tree.gains != 0].any(0)] = 1e-3
         # For the others it matters how much, so see what shuffling each does to the predictions.
         before, action = (part[self._telling(600)] for part in self.examples[:2])
 
@@ -183,7 +190,9 @@ class Rules:
             shuffled = before.copy()
             shuffled[:, column] = np.random.default_rng(0).permutation(before[:, column])
             sway[:, column] = np.abs(expected(shuffled) - usual).mean(0)
-        sway *= np.linalg.matrix_power((reads > 0) | np.eye(len(reads), dtype=bool), len(self.order))
+        changing, linked = np.ix_(self.order, self.order), np.eye(len(reads), dtype=bool)
+        linked[changing] = np.linalg.matrix_power((linked | (reads > 0))[changing], len(self.order))
+        sway *= linked
         sway = 0.9 * sway / (sway.sum(1, keepdims=True) + self.sensors.grain[:, None] / 1000)
         return np.maximum(reads, sway * (sway > 0.05))
 
@@ -206,7 +215,7 @@ class Rules:
             targets = targets[:1]
         elif sensors.ordinal[column]:
             targets.reverse()
-        earlier = sum(self.order.index(c) < self.order.index(column) for c in self._passed_on)
+        earlier = len(set(self.order[: self.order.index(column)]).intersection(self._passed_on))
         usable = np.arange(len(self.inputs) + 2 * earlier)
         # A signal's old value is not part of the state, so its change means nothing.
         unusable = [len(self.inputs) + 2 * i + 1 for i, c in enumerate(self._passed_on) if sensors.signal[c]]
@@ -214,11 +223,11 @@ class Rules:
             unusable += [input - 1 for input in unusable]
         usable = np.setdiff1d(usable, unusable)
         # A clock or noise can explain anything that has happened once, so it is called on as a last resort.
-        sources = [[c for c in self._sources[input] if c != column] for input in usable]
+        others = np.arange(self.layout.size) != column
         for suspect in (
             (self.ticks | ~sensors.exact, ~sensors.exact, sensors.noise) if sensors.sharp[column] else ()
         ):
-            plain = usable[[not (suspect | sensors.noise)[source].any() for source in sources]]
+            plain = usable[~self._sources[:, (suspect | sensors.noise) & others].any(1)[usable]]
             if len(plain) < len(usable) and any(table.determines(plain, target) for target in targets):
                 usable = plain
                 break

@@ -57,8 +57,11 @@ def sort_sensors(
     low, high = rows.min(0), rows.max(0)
     integral = layout.discrete | ((rows == rows.round()).all(0) & (high > low))
     grain = np.where(integral, 1, 2.0 ** np.floor(np.log2(np.where(high > low, high - low, 1))) / 2**13)
-    facts = np.array([_facts(*pair) for pair in zip((before / grain).T, (after / grain).T, strict=True)]).T
-    values, mode, mode_share, regular_share, step_share, step = facts
+    facts = np.tile([1.0, 0, 1, 0, 0, 1], (len(low), 1))  # those of a column that never changes
+    facts[:, 1] = (low / grain).round()
+    for column in np.flatnonzero(high > low):
+        facts[column] = _facts(before[:, column] / grain[column], after[:, column] / grain[column])
+    values, mode, mode_share, regular_share, step_share, step = facts.T
     changes = (np.abs(every[2] - every[0]) > grain / 2).sum(0)
     # A level that creeps has shown few values early on, but has room for many.
     room = np.where(np.isfinite(layout.high - layout.low), layout.high - layout.low, high - low) / (
@@ -77,14 +80,18 @@ def sort_sensors(
     signal = sharp & (tried.sum(0) > 0) & ((lasted & tried).sum(0) < 0.15 * tried.sum(0))
     signal &= (step_share < 0.6) | (values <= 2) | (mode_share > 0.5)
     old, new = ((part / grain).round().T for part in (before, after))
-    signal &= [_kinds(action, now) < _kinds(action, now - was) for was, now in zip(old, new, strict=True)]
-    noise = np.array([_is_noise(was, every[1], now) for was, now in zip(every[0].T, every[2].T, strict=True)])
+    for column in np.flatnonzero(signal):
+        signal[column] = _kinds(action, new[column]) < _kinds(action, new[column] - old[column])
+    noise = (every[2] != every[2][0]).any(0)
+    for column in np.flatnonzero(noise):
+        noise[column] = _is_noise(every[0][:, column], every[1], every[2][:, column])
     if (signal | noise | (values == 1))[:-1].all():  # something must be the state
         signal[(values * ~noise).argmax()] = False
     signal[-1] = True
     # Praise may take any value, but if an outcome's label fixes it, it is a signal like the label.
     for label in np.flatnonzero(signal & integral & (values > 2) & (values < len(after) / 2)):
-        fixed = (values > 1) & ~integral & [_kinds(new[label], own) == _kinds(new[label]) for own in new]
+        fixed = (values > 1) & ~integral
+        fixed[fixed] = [_kinds(new[label], own) == _kinds(new[label]) for own in new[fixed]]
         signal, sharp = signal | fixed, sharp | fixed
     exact = integral | few | signal
     coded = (every[0] / grain).round(), every[1], (every[2] / grain).round()
