@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from scaling import case, horme_command, main
-from wide_worlds import desk, swing, yard
+from wide_worlds import desk, panel, swing, yard
 
 import horme
 from horme.motivation.contexts import find_contexts
@@ -47,12 +47,12 @@ def repurposed(practised, purpose):
     return horme.load(memory(practised), purpose=purpose)
 
 
-def acting(robot, goal=None, episodes=2):
+def acting(robot, goal=None, episodes=4, steps=30):
     def act():
         env = robot.world.env
         for seed in range(episodes):
             policy, observation = robot.pursue(goal), env.reset(seed=seed)[0]
-            for _ in range(robot.world.time_limit):
+            for _ in range(steps):
                 observation = env.step(policy(observation))[0]
 
     return act
@@ -86,7 +86,9 @@ def check_pairs(scale):
 @case("`check`", "values in an avoidance's list, from 200")
 def check_list(scale):
     spots = np.random.default_rng(0).uniform(-1, 1, (200 * scale, 3)).round(2).tolist()
-    return checking(desk() | {"avoid": {"lamps": {"goal": "norm(hand - at) < 0.01", "for_any": {"at": spots}}}})
+    return checking(
+        desk() | {"avoid": {"lamps": {"goal": "norm(hand - at) < 0.01", "for_any": {"at": spots}}}}
+    )
 
 
 @case("`init`", "sensors, from 400")
@@ -105,9 +107,19 @@ def operators_states(scale):
     return learning(yard(round(10 * scale**0.5)))
 
 
-@case("`learn`, operators", "sensors, from 8")
+@case("`learn`, operators", "sensors, from 5")
 def operators_sensors(scale):
-    return learning(yard(lamps=8 * scale - 2))
+    return learning(yard(lamps=5 * scale - 2))
+
+
+@case("`learn`, operators", "sensors that never change, from 50")
+def operators_marks(scale):
+    return learning(yard(marks=50 * scale))
+
+
+@case("`learn`, operators", "switches, each with an action, from 2")
+def operators_switches(scale):
+    return learning(panel(2 * scale), 200)
 
 
 @case("`learn`, operators", "desires, from 6")

@@ -7,14 +7,17 @@ from gymnasium.envs.classic_control import PendulumEnv
 
 
 class Yard(gymnasium.Env):
-    """A grid with some walls, for operators. Each of its `lamps` is lit near a cell of its own."""
+    """A grid with some walls, for operators. Each lamp is lit near its cell; `marks` never change."""
 
-    def __init__(self, side=10, lamps=1):
+    def __init__(self, side=10, lamps=1, marks=1):
         rng = np.random.default_rng(0)
         self._side, self._lamps = side, rng.integers(side, size=(lamps, 2))
         self.action_space = spaces.Discrete(4)
         place = {"x": spaces.Discrete(side), "y": spaces.Discrete(side)}
-        self.observation_space = spaces.Dict(place | {"lamps": spaces.MultiBinary(lamps)})
+        self.observation_space = spaces.Dict(
+            place | {"lamps": spaces.MultiBinary(lamps), "marks": spaces.MultiBinary(marks)}
+        )
+        self._marks = rng.integers(2, size=marks, dtype=np.int8)
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
@@ -29,7 +32,23 @@ class Yard(gymnasium.Env):
 
     def _sense(self):
         lit = np.abs(self._lamps - self._at).max(1) <= 1
-        return {"x": self._at[0], "y": self._at[1], "lamps": lit.astype(np.int8)}
+        return {"x": self._at[0], "y": self._at[1], "lamps": lit.astype(np.int8), "marks": self._marks}
+
+
+class Panel(gymnasium.Env):
+    """Switches, each with an action that flips it. Every combination is a state."""
+
+    def __init__(self, switches):
+        self.action_space, self.observation_space = spaces.Discrete(switches), spaces.MultiBinary(switches)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self._on = self.np_random.integers(2, size=self.action_space.n, dtype=np.int8)
+        return self._on.copy(), {}
+
+    def step(self, action):
+        self._on[action] ^= 1
+        return self._on.copy(), 0.0, False, False, {}
 
 
 class Desk(gymnasium.Env):
@@ -82,17 +101,21 @@ def _purpose(world, steps, args, **sections):
     return {"env": f"{__file__}:{world}", "args": args, "episode_steps": steps, **sections}
 
 
-def yard(side=10, lamps=1, missions=2, needs=0, avoid=0):
+def yard(side=10, lamps=1, marks=1, missions=2, needs=0, avoid=0):
     cells = [divmod(int(cell), side) for cell in np.random.default_rng(1).permutation(side * side)]
     at = [f"x == {x} and y == {y}" for x, y in cells if x != side // 2]
     return _purpose(
         "Yard",
         6 * side,
-        {"side": side, "lamps": lamps},
+        {"side": side, "lamps": lamps, "marks": marks},
         missions={f"visit{i}": {"goal": at[i], "utility": "1 + lamps[0]"} for i in range(missions)},
         needs={f"near{i}": f"distance([x, y], {list(cells[i])}) < 3" for i in range(needs)},
         avoid={f"hole{i}": at[-1 - i] for i in range(avoid)},
     )
+
+
+def panel(switches):
+    return _purpose("Panel", 40, {"switches": switches}, missions={"light": "all(observation[:2] == 1)"})
 
 
 def desk(blocks=3, dials=1, missions=1, avoid=0, gather=0):
