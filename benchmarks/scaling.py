@@ -10,9 +10,11 @@ to be timed:
 """
 
 import contextlib
+import re
 import resource
 import tempfile
 from functools import partial
+from pathlib import Path
 
 from running import arguments, print_header, print_row, run_all
 
@@ -47,13 +49,18 @@ def cpu_seconds():
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
+def peak_megabytes():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
 def timed(set_up, scale):
-    """The call's CPU seconds, and the process's peak memory so far in MB."""
+    """The call's CPU seconds, and the MB by which the process's memory rose during it, at most."""
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         call = set_up(scale)
-        start = cpu_seconds()
+        Path("/proc/self/clear_refs").write_text("5")  # Linux forgets the peak so far
+        held, start = peak_megabytes(), cpu_seconds()
         call()
-        return cpu_seconds() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        return cpu_seconds() - start, peak_megabytes() - held
 
 
 def measure(set_up, warm):
@@ -69,7 +76,7 @@ def run(name, _seed):
 def main(description):
     """Print a row for each case. Each has a fresh process, which times both sizes."""
     options = arguments(description, CASES, seeds=1)
-    print_header("Feature", "What grows", "CPU s at 1x", "At 10x", "Ratio", "Peak MB at 1x", "At 10x")
+    print_header("Feature", "What grows", "CPU s at 1x", "At 10x", "Ratio", "MB added at 1x", "At 10x")
     for name, runs in run_all(run, options):
         for (usual, usual_peak), (large, large_peak) in runs:
             figures = f"{usual:.3f}", f"{large:.3f}", f"{large / usual:.1f}"

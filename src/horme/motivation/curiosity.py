@@ -11,6 +11,7 @@ from horme.arrays import Array
 from horme.motivation.scene import Rut, Scene, scene
 from horme.motivation.situation import Situation
 from horme.skills.operators.graph import END, Edges
+from horme.skills.operators.planner import EXPLORING
 from horme.skills.operators.sensors import action_code, action_name
 from horme.skills.operators.values import best_of
 
@@ -73,7 +74,7 @@ class Experiment:
         return action_code(situation.mind.actions, int(number))
 
     def _scene(self) -> Scene:
-        now = scene(self._situation, self._novelty.columns)
+        now = scene(self._situation, self._novelty.columns | {EXPLORING})
         if not self._daring:
             return now
         # A step that is known to be harmless may be taken, even if the rules see no safe way on from there.

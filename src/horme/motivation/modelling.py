@@ -15,7 +15,6 @@ from horme.skills.operators.rules import Rules
 from horme.skills.operators.sensors import number_actions, suits_operators
 
 DEPTH = 40  # steps beyond the remembered states that a plan looks, while the rules still change
-FANCY = 4  # states for each remembered one, likewise
 SURPRISED, CALM = 0.04, 0.3  # the growth of experience at which the rules are learned anew
 MEMORY = 60  # tests over which the rate of discovery is averaged
 
@@ -86,5 +85,5 @@ def recall(mind: Mind, scope: Scope, entries: int, journal: list[Visit | News]) 
 def learn_operators(mind: Mind, scope: Scope, experience: Experience) -> tuple[Planner, Novelty]:
     rules = Rules(mind.layout, mind.actions, experience, scope.features)
     # Young rules are soon replaced, so they are not worth unrolling far.
-    bounds = Bounds(DEPTH, min(10_000 + 300 * len(experience), Bounds().edges), FANCY)
+    bounds = Bounds(DEPTH, min(10_000 + 300 * len(experience), Bounds().edges))
     return Planner(rules, bounds), Novelty(rules)

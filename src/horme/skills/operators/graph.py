@@ -1,6 +1,7 @@
 """The states that the rules say can be reached, joined by the steps between them."""
 
 import copy
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -14,15 +15,14 @@ GRID = 600  # points over all the sensors that are not exact
 SEEDS = 2000
 BRANCHES = 8
 DOUBT = 2.0  # in a chancy world, the rules weigh as much as this many tries in the very state
-WIDE = 12  # exact sensors; with more, slips in the rules combine into countless states that do not exist
-GLIMPSE = 64  # states that a wide graph may add for a surprise or a new place, once its room is spent
+GLIMPSE = 256  # edges that a graph may add for a surprise or a new place, once its fancy is spent
 END = 0  # the node after a termination
 
 
 class Bounds(NamedTuple):
     depth: int = 300  # steps beyond the remembered states
     edges: int = 400_000
-    fancy: int = 50  # states for each remembered one, in a wide graph
+    fancy: int = 10**9  # edges for each remembered state, beyond its own
 
 
 class Edges(NamedTuple):
@@ -81,8 +81,8 @@ class Graph:
         self.state = np.array([*self._exact, *self._grids], int)
         self.predicted = {*exact.tolist(), *self._grids, *held}
         self.is_exact = not loose.any()
-        self._is_wide = len(self._exact) > WIDE
-        self._quota = (GLIMPSE + bounds.fancy * kinds * (1 + len(self._grids))) * rules.action_count
+        points = kinds * math.prod(map(len, self._grids.values()))
+        self._quota = GLIMPSE + points * (rules.action_count + bounds.fancy)
         self.solved: dict[Any, Any] = {}  # what has been worked out on the graph as it is now
         self._clear()
         before, action, after, count = rules.examples
@@ -189,9 +189,8 @@ class Graph:
 
     def _grow(self, nodes: Array) -> None:
         """Follow up these nodes and what they lead to, within the bounds."""
-        count, room = self.edges.actions, self._bounds.edges
-        if self._is_wide:
-            room = min(room, max(self._quota - len(self.edges.pair), GLIMPSE * count))
+        count = self.edges.actions
+        room = min(self._bounds.edges, max(self._quota - len(self.edges.pair), GLIMPSE))
         parts: list[tuple[Array, ...]] = []
         for _ in range(self._bounds.depth):
             if not len(nodes := np.unique(nodes[self._open[nodes]])[: max(room // count, 0)]):

@@ -10,6 +10,9 @@ from horme.skills.operators.graph import Bounds, Graph, Place
 from horme.skills.operators.rules import Rules
 
 MOST_GRAPHS = 8
+WIDE = 12  # exact sensors; with more, slips in the rules combine into countless states that do not exist
+FAR, NEAR = 400, 12  # the fancy of a graph over that many: for a goal, and for exploring
+EXPLORING = -1  # among a focus's columns, it says that whatever is new nearby will do
 
 
 class Focus(NamedTuple):
@@ -41,7 +44,7 @@ class Planner:
     def __init__(self, rules: Rules, bounds: Bounds) -> None:
         self.rules, self._bounds = rules, bounds
         self._graphs: dict[object, Graph] = {}
-        self._relevance: dict[Focus, Array] = {}
+        self._frames: dict[Focus, tuple[Array, Bounds]] = {}
         self.journal: list[Visit | News] = []
         self._places: dict[object, Place] = {}
 
@@ -53,14 +56,14 @@ class Planner:
 
     def locate(self, row: Array, focus: Focus) -> tuple[Graph, Place]:
         """The graph over all that bears on a focus, and the row's place in it."""
-        if focus not in self._relevance:
-            self._relevance[focus] = _relevance(self.rules, focus)
-        relevance = self._relevance[focus]
-        key = relevance.tobytes(), focus.held
+        if focus not in self._frames:
+            self._frames[focus] = self._frame(focus)
+        relevance, bounds = self._frames[focus]
+        key = relevance.tobytes(), focus.held, bounds
         if is_new := key not in self._graphs:
             if len(self._graphs) >= MOST_GRAPHS:
                 del self._graphs[next(iter(self._graphs))]
-            graph = Graph(self.rules, relevance, focus.held, self._bounds)
+            graph = Graph(self.rules, relevance, focus.held, bounds)
             for event in self.journal:
                 if isinstance(event, News):
                     graph = graph.corrected(*event)
@@ -96,6 +99,12 @@ class Planner:
             else:
                 self.locate(*event)
 
+    def _frame(self, focus: Focus) -> tuple[Array, Bounds]:
+        relevance, sensors = _relevance(self.rules, focus), self.rules.sensors
+        if ((relevance > 0) & sensors.exact & ~sensors.signal).sum() <= WIDE:
+            return relevance, self._bounds
+        return relevance, self._bounds._replace(fancy=NEAR if EXPLORING in focus.columns else FAR)
+
     def _correct(self, news: News) -> None:
         # Both are replaced rather than changed, because a fork shares them.
         self.journal = [*self.journal, news]
@@ -106,7 +115,7 @@ def _relevance(rules: Rules, focus: Focus) -> Array:
     exact, weight = rules.sensors.exact, np.zeros(rules.layout.size)
     # The next step is screened in full, so what merely leads to a violation needs little of a grid.
     weight[[*focus.guarded, -1]] = np.where(exact[[*focus.guarded, -1]], 0.1, 1)
-    weight[list(focus.columns)] = 1
+    weight[list(focus.columns - {EXPLORING})] = 1
     followed = rules.relevance(weight)
     weight[list(focus.held)] = 1
     relevance = rules.relevance(weight)
