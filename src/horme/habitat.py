@@ -1,9 +1,13 @@
 """The world of a robot: opened when it is needed, and refused if it is not the remembered one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from horme.errors import HormeError
+from horme.motivation.episode import Episode
+from horme.motivation.interest import interest
 from horme.motivation.mind import Mind
 from horme.world.spec import WorldSpec
 
@@ -34,11 +38,9 @@ class Habitat:
 
     def compare(self, mind: Mind) -> None:
         """Raise if the world has another name than the remembered one or, once it is open, other spaces."""
-        changes = [f"it was {mind.world} and is now {self.name}"] * (
-            len({mind.world, self.name} - {None}) > 1
-        )
+        changes = [f"it was {mind.world} and is now {self.name}"] if mind.is_foreign(self.name) else []
         if world := self._world:
-            changes += mind.layout.differences(world.layout) + mind.actions.differences(world.actions)
+            changes += mind.differences(world.layout, world.actions)
         if changes:
             self.close()
             raise HormeError(
@@ -50,3 +52,14 @@ class Habitat:
         world, self._world = self._world, None
         if world:
             world.close(whoever_made_it=urgently)
+
+
+def opening(world: "World", episode: Episode) -> Iterator[None]:
+    """Reset the world and begin the episode. It pauses after each step of a camera's first look round."""
+    mind = episode.situation.mind
+    row = world.begin(episode.seed, partial(interest, episode.situation))
+    mind.resets += 1
+    while world.is_searching:
+        row, mind.steps = world.glance(), mind.steps + 1
+        yield
+    episode.begin(row)

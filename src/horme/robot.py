@@ -1,9 +1,8 @@
 """The robot: perceive, choose what to practise, act, learn, remember."""
 
 import itertools
-import os
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -12,12 +11,12 @@ import numpy as np
 
 from horme import minds
 from horme.errors import HormeError
-from horme.habitat import Habitat
+from horme.habitat import Habitat, opening
 from horme.memory import folder, packing
+from horme.memory.folder import PathLike
 from horme.motivation import aims, bookmark, drives, standing
 from horme.motivation.arbitration import Arbiter
 from horme.motivation.episode import Episode, MakeAgent
-from horme.motivation.interest import interest
 from horme.motivation.life import Life
 from horme.motivation.mind import Stream
 from horme.motivation.policy import Policy
@@ -26,7 +25,7 @@ from horme.motivation.pursuit import Outcome, Pursuit
 from horme.motivation.repertoire import Repertoire
 from horme.motivation.situation import Situation
 from horme.purpose import Desire, Purpose, read_purpose
-from horme.shell import UNPRACTISED, Budget, Loop, advance, afterwards, every, held_signals, whole
+from horme.shell import UNPRACTISED, Budget, Loop, afterwards, run, whole
 from horme.teaching.pupil import Pupil, PurposeLike
 from horme.world.faults import Mender
 
@@ -37,10 +36,6 @@ if TYPE_CHECKING:
     from horme.trials import Score, Upset
     from horme.world.gym import World
 
-SAVE_EVERY = 30  # seconds
-REPORT_EVERY = 0.2
-
-PathLike = str | os.PathLike[str]
 Progress = Callable[["Robot"], object] | None
 
 
@@ -128,12 +123,7 @@ class Robot(Pupil):
         mind.working.homework = [] if world.is_real_time else None
         while not is_done():
             episode = Episode(mind, scope, make_agent, mender)
-            row = world.begin(episode.seed, partial(interest, episode.situation))
-            mind.resets += 1
-            while world.is_searching:
-                row, mind.steps = world.glance(), mind.steps + 1
-                yield
-            episode.begin(row)
+            yield from opening(world, episode)
             while episode.move:
                 self.onlooker(episode.agent.attempt)
                 episode.see(*world.step(episode.act()), missed=world.missed)
@@ -149,23 +139,22 @@ class Robot(Pupil):
         Variables that are not given are drawn.
         """
         if goal is None and not variables:
-            situation = Situation(self.mind, self.scope, self._draws, learning=False)
+            situation = Situation(self.mind, self.scope, self._draws(), learning=False)
             return Policy(situation, Arbiter(situation, self.purpose.arbitration), self._habitat.spec)
-        pursuit = self._pursuit(self._desire(goal, variables), variables, self._draws)
+        pursuit = self._pursuit(self._desire(goal, variables), variables, self._draws())
         return Policy(pursuit.situation, pursuit, self._habitat.spec)
 
     def do(
         self, goal: str, variables: Mapping[str, Any] | None = None, *, video: PathLike | None = None
     ) -> Outcome:
         """Pursue a goal for one fresh episode, and say how it went. The memory does not change."""
-        from horme.trials import attempt
         from horme.world.video import record
 
-        rng = self._draws
+        rng = self._draws()
         pursuit = self._pursuit(self._desire(goal, variables or {}), variables or {}, rng)
         with ExitStack() as stack:
             watch = stack.enter_context(record(video, self.world)) if video else lambda: None
-            return attempt(self.world, pursuit, int(rng.integers(*UNPRACTISED)), watch)
+            return self._attempt(pursuit, rng, watch=watch)
 
     def evaluate(
         self, episodes: int = 100, *, progress: Callable[[], object] = lambda: None
@@ -258,30 +247,14 @@ class Robot(Pupil):
     def _run(
         self, loop: Loop, budget: Budget, out: PathLike | None, progress: Progress, *, living: bool = False
     ) -> Self:
-        from threadpoolctl import threadpool_limits
-
         world = self.world  # a wrong world is refused before any folder is made
-        ticks = [every(REPORT_EVERY, lambda: progress(self))] if progress else []
-        with held_signals() as signals, ExitStack() as stack:
-            # The matrices are small: more threads would spend more CPU time and save none.
-            stack.enter_context(threadpool_limits(1))
-            stack.callback(bookmark.close, self.mind)
-            if out is not None:
-                stack.enter_context(folder.lock(out))
-                stack.enter_context(afterwards(lambda failed: (self.steps or not failed) and self.save(out)))
-                ticks.append(every(SAVE_EVERY, lambda: self.save(out), at_once=not folder.is_memory(out)))
-            stack.enter_context(closing(loop))
-            # The world stops before the slow save. On an error or a signal, it is closed too.
-            stack.enter_context(
-                afterwards(
-                    lambda failed: self._habitat.close(urgently=True) if failed or signals else world.stop()
-                )
-            )
-            appetites = drives.weighted(self.purpose, self.drives)
-            if budget.allows(0):
-                bookmark.resume(self.mind, self.scope, (self.purpose.text, self.domain), living=living)
-                self.mind.working.drives = appetites
-            advance(loop, budget, signals, ticks)
+        setting, appetites = (self.purpose.text, self.domain), drives.weighted(self.purpose, self.drives)
+        loop = bookmark.resumed(loop, self.mind, self.scope, setting, appetites, living=living)
+
+        def stop(urgently: bool) -> None:
+            return self._habitat.close(urgently=True) if urgently else world.stop()
+
+        run(self, loop, budget, out, progress, kind=folder.ROBOT, has_learned=lambda: self.steps, stop=stop)
         return self
 
     def _set_up(
@@ -296,24 +269,29 @@ class Robot(Pupil):
         # Told before each step which self-test or option is under way, and None at an episode's end.
         self.onlooker: Callable[[Any], None] = lambda _: None
 
-    @property
     def _draws(self) -> np.random.Generator:
+        """Fresh ones for each request."""
         return self.mind.rng(Stream.REQUEST, next(self._requests))
 
     def _desire(self, goal: str | None, variables: Mapping[str, Any]) -> Desire:
         return aims.sought(self.scope, goal, variables)
 
+    def _attempt(self, pursuit: Pursuit, rng: np.random.Generator, **options: Any) -> Outcome:
+        from horme.trials import attempt
+
+        world = self.world
+        with afterwards(lambda _: world.stop()):
+            return attempt(world, pursuit, int(rng.integers(*UNPRACTISED)), **options)
+
     def _attempts(
         self, episodes: int, progress: Callable[[], object], desire: Desire, upset: "Upset"
     ) -> list[Outcome]:
-        from horme.trials import attempt
         from horme.world.perturbing import changed_physics
 
         rng, outcomes = self.mind.rng(Stream.EVALUATION), []
         with changed_physics(self.world.env) if upset == "physics" else nullcontext():
             for _ in range(episodes):
-                pursuit, seed = self._pursuit(desire, {}, rng), int(rng.integers(*UNPRACTISED))
-                outcomes.append(attempt(self.world, pursuit, seed, upset=upset))
+                outcomes.append(self._attempt(self._pursuit(desire, {}, rng), rng, upset=upset))
                 progress()
         return outcomes
 

@@ -112,9 +112,7 @@ class Mind:
     effects: list[Effect] = field(default_factory=list)
     probes: dict[str, list[int]] = field(default_factory=dict)  # by thing: whether each found a new effect
     ways: dict[str, list[int]] = field(default_factory=dict)  # by way to set some columns: its latest tests
-    misses: dict[str, Array] = field(
-        default_factory=dict
-    )  # by way: how far off its latest tests were, at best
+    misses: dict[str, Array] = field(default_factory=dict)  # by way: how near its latest tests came
     shown: list[dict[str, Array]] = field(default_factory=list)  # demonstrations that no review has looked at
     foresight: Foresight | None = None
     discrete: bool | None = None  # whether operators suit the world; None while that is unclear
@@ -130,6 +128,14 @@ class Mind:
     def rng(self, stream: Stream, moment: int = 0) -> np.random.Generator:
         """Randomness that depends on the seed and the moment alone, so a resumed run draws the same."""
         return np.random.default_rng([self.seed, stream, moment])
+
+    def differences(self, layout: Layout, actions: Actions) -> list[str]:
+        """In words, how these spaces differ from its own."""
+        return self.layout.differences(layout) + self.actions.differences(actions)
+
+    def is_foreign(self, world: str | None) -> bool:
+        """Whether a world has another name than its own. One with no name may be any."""
+        return len({self.world, world} - {None}) > 1
 
     def focus(self, condition: str, lasting: bool) -> Focus | None:
         return next((f for f in self.foci if (f.condition, f.lasting) == (condition, lasting)), None)
