@@ -224,10 +224,9 @@ def answer_steps(scale):
 
 @case("contexts", "sensors, from 100")
 def contexts_sensors(scale):
-    robot = horme.Robot(desk(dials=100 * scale - 13)).learn(PRACTICE)
-    high = {"goal": "hand[2] > 0.1", "utility": "1 + (dials[0] > 0)"}
-    scope = horme.Robot(desk(dials=100 * scale - 13) | {"missions": {"rise": high}}).scope
-    return partial(find_contexts, robot.mind.experience, scope, robot.mind.actions)
+    world, rise = desk(dials=100 * scale - 13), {"goal": "hand[2] > 0.1", "utility": "1 + (dials[0] > 0)"}
+    robot = repurposed(world, world | {"missions": {"rise": rise}})
+    return partial(find_contexts, robot.mind.experience, robot.scope, robot.mind.actions)
 
 
 @case("`report`", "desires, from 3")
@@ -237,7 +236,7 @@ def report_desires(scale):
 
 @case("`report`", "objects, from 3")
 def report_objects(scale):
-    return partial(horme_command, "report", memory(desk(3 * scale, missions=0)))
+    return partial(horme_command, "report", memory(desk(3 * scale, missions=0, gather=3 * scale)))
 
 
 @case("`report`", "remembered steps, from 30,000")

@@ -104,7 +104,8 @@ class Arranger:
         """Whether each place is on top of another loose thing."""
         workspace = self.situation.limb.workspace
         others = self._loose[self._loose.min(1) != part.number]
-        return (norm(workspace.flat(options - self._planned(row)[others][:, None])) < 0.9 * self.size).any(0)
+        gaps = norm(workspace.flat(options - self._planned(row)[others][:, None]))
+        return gaps.min(0, initial=np.inf) < 0.9 * self.size
 
     @cached_property
     def _loose(self) -> Array:

@@ -227,7 +227,7 @@ class Rules:
         for suspect in (
             (self.ticks | ~sensors.exact, ~sensors.exact, sensors.noise) if sensors.sharp[column] else ()
         ):
-            plain = usable[~self._sources[:, (suspect | sensors.noise) & others].any(1)[usable]]
+            plain = usable[~self._sources[:, (suspect | sensors.noise) & others][usable].any(1)]
             if len(plain) < len(usable) and any(table.determines(plain, target) for target in targets):
                 usable = plain
                 break

@@ -59,7 +59,7 @@ def sort_sensors(
     grain = np.where(integral, 1, 2.0 ** np.floor(np.log2(np.where(high > low, high - low, 1))) / 2**13)
     facts = np.tile([1.0, 0, 1, 0, 0, 1], (len(low), 1))  # those of a column that never changes
     facts[:, 1] = (low / grain).round()
-    for column in np.flatnonzero(high > low):
+    for column in np.flatnonzero(high > low).tolist():
         facts[column] = _facts(before[:, column] / grain[column], after[:, column] / grain[column])
     values, mode, mode_share, regular_share, step_share, step = facts.T
     changes = (np.abs(every[2] - every[0]) > grain / 2).sum(0)
@@ -80,10 +80,10 @@ def sort_sensors(
     signal = sharp & (tried.sum(0) > 0) & ((lasted & tried).sum(0) < 0.15 * tried.sum(0))
     signal &= (step_share < 0.6) | (values <= 2) | (mode_share > 0.5)
     old, new = ((part / grain).round().T for part in (before, after))
-    for column in np.flatnonzero(signal):
+    for column in np.flatnonzero(signal).tolist():
         signal[column] = _kinds(action, new[column]) < _kinds(action, new[column] - old[column])
     noise = (every[2] != every[2][0]).any(0)
-    for column in np.flatnonzero(noise):
+    for column in np.flatnonzero(noise).tolist():
         noise[column] = _is_noise(every[0][:, column], every[1], every[2][:, column])
     if (signal | noise | (values == 1))[:-1].all():  # something must be the state
         signal[(values * ~noise).argmax()] = False
