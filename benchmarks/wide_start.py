@@ -9,7 +9,7 @@ from statistics import median
 
 from running import arguments, print_measures, run_all
 from scaling import cpu_seconds
-from wide import memory
+from wide_core import memory
 
 import horme
 

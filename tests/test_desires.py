@@ -148,6 +148,18 @@ def test_a_list_beside_a_range_is_avoided_in_full_too():
     assert {float(values["p"]) for values in every_value(desire, np.empty(0))} == set(range(100))
 
 
+def test_every_whole_number_is_avoided_and_too_many_are_refused():
+    def guarded(goal, **for_any):
+        robot = horme.Robot({"avoid": {"posts": {"goal": goal, "for_any": for_any}}}, env=Grid(*HALL))
+        return every_value(robot.scope.desires["posts"], np.empty(0))
+
+    assert [values["p"] for values in guarded("x == p", p={"low": -3, "high": 90})] == list(range(-3, 91))
+    cells = guarded("all([x, y] == p)", p={"low": [0, 1], "high": [1, 2]})
+    assert [values["p"].tolist() for values in cells] == [[0, 1], [0, 2], [1, 1], [1, 2]]
+    with pytest.raises(horme.HormeError, match="1,000,000 combinations"):
+        guarded("x == a + b + c", **{name: list(range(100)) for name in "abc"})
+
+
 def test_an_avoidance_holds_for_every_listed_value(hall, tmp_path):
     robot = with_purpose(hall, tmp_path, {"avoid": {"posts": {"goal": "x == p", "for_any": {"p": [3, 8]}}}})
     assert {o["x"] for goal in ("x == 0", "x == 10") for o in play(Grid(*HALL), robot.pursue(goal), 0)} <= {

@@ -12,17 +12,17 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import filelock
+import numpy as np
 import safetensors.numpy
 
 from horme.arrays import Array
 from horme.errors import HormeError
-from horme.memory import packing
 from horme.memory.upgrading import upgrade
 
 FORMAT = 3
@@ -38,7 +38,6 @@ _STAGED = re.compile(r"\.horme-(?P<save>\d+)-(?P<name>memory\.json|arrays\.safet
 log = logging.getLogger("horme")
 
 PathLike = str | os.PathLike[str]
-Pieces = Sequence[bytes | memoryview]
 
 
 class Saved(NamedTuple):
@@ -87,13 +86,15 @@ def lock(path: PathLike, kind: str = ROBOT) -> Iterator[None]:
 
 def write(path: PathLike, meta: dict[str, Any], arrays: Mapping[str, Array], purpose_text: str) -> None:
     """Save, replacing the previous save whole or not at all. `meta` must be strict JSON."""
-    folder, data = Path(path), packing.pieces(arrays)
+    folder = Path(path)
+    # safetensors copies raw memory, and np.ascontiguousarray would turn 0-d arrays into 1-d.
+    data = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
     with lock(folder, meta.get("kind", ROBOT)), _explaining("save to", folder):
         save = _settle(folder) + 1
         index = {"marker": _MARKER, "format": FORMAT, "save": save, "sha256": _checksums(meta, data)}
         text = json.dumps(index | {"meta": meta}, indent=1, allow_nan=False)
-        files: dict[str, Pieces] = {ARRAYS: data, PURPOSE: [purpose_text.encode()], INDEX: [text.encode()]}
-        if _holds(folder / PURPOSE, purpose_text.encode()):
+        files = {ARRAYS: data, PURPOSE: purpose_text.encode(), INDEX: text.encode()}
+        if _holds(folder / PURPOSE, files[PURPOSE]):
             del files[PURPOSE]
         try:
             for name, content in files.items():
@@ -110,8 +111,8 @@ def read(path: PathLike, kind: str = ROBOT) -> Saved:
     folder = Path(path)
     check_target(folder, kind)
     with _explaining("read", folder):
-        index, data, purpose = _snapshot(folder)
-    for name, checksum in _checksums(index["meta"], [data]).items():
+        index, data, purpose = _snapshot(folder, kind)
+    for name, checksum in _checksums(index["meta"], data).items():
         if checksum != index["sha256"].get(name):
             raise _damaged(folder, f"{ARRAYS if name == 'arrays' else INDEX} does not match its checksum")
     try:
@@ -122,7 +123,7 @@ def read(path: PathLike, kind: str = ROBOT) -> Saved:
     return Saved(upgrade(index["format"], index["meta"], arrays), arrays, purpose_text)
 
 
-def _snapshot(folder: Path) -> tuple[dict[str, Any], bytes, bytes]:
+def _snapshot(folder: Path, kind: str) -> tuple[dict[str, Any], bytes, bytes]:
     """The index, arrays and purpose of one and the same save."""
     while index := _index(folder):
         with _open(folder, index["save"], ARRAYS) as arrays, _open(folder, index["save"], PURPOSE) as purpose:
@@ -133,7 +134,10 @@ def _snapshot(folder: Path) -> tuple[dict[str, Any], bytes, bytes]:
                 raise _damaged(folder, f"{PURPOSE if arrays else ARRAYS} is missing")
             return index, arrays.read(), purpose.read()
     state = "nothing has been saved in it" if folder.exists() else "it does not exist"
-    raise HormeError(f"{folder} is not a memory: {state}. Make one with `horme learn PURPOSE --out DIR`.")
+    remedy = (
+        "Make one with `horme learn PURPOSE --out DIR`" if kind == ROBOT else "Check the path, or save one"
+    )
+    raise HormeError(f"{folder} is not a memory: {state}. {remedy}.")
 
 
 def _open(folder: Path, save: int, name: str) -> AbstractContextManager[BinaryIO | None]:
@@ -219,16 +223,14 @@ def _staged(folder: Path, save: int, name: str) -> Path:
     return folder / f".horme-{save}-{name}"
 
 
-def _checksums(meta: dict[str, Any], data: Pieces) -> dict[str, str]:
-    arrays = hashlib.sha256()
-    for piece in data:
-        arrays.update(piece)
-    return {"meta": hashlib.sha256(json.dumps(meta).encode()).hexdigest(), "arrays": arrays.hexdigest()}
+def _checksums(meta: dict[str, Any], data: bytes) -> dict[str, str]:
+    parts = {"meta": json.dumps(meta).encode(), "arrays": data}
+    return {name: hashlib.sha256(content).hexdigest() for name, content in parts.items()}
 
 
-def _write_durably(path: Path, content: Pieces) -> None:
+def _write_durably(path: Path, content: bytes) -> None:
     with path.open("wb") as file:
-        file.writelines(content)
+        file.write(content)
         file.flush()
         os.fsync(file.fileno())
 

@@ -1,7 +1,5 @@
 """Nested dicts and lists that hold arrays, split into plain JSON and named arrays, and joined again."""
 
-import json
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +7,6 @@ import numpy as np
 from horme.arrays import Array
 
 ARRAY = "$array"
-_TYPES = {"b": "BOOL", "i": "I{}", "u": "U{}", "f": "F{}"}
 
 
 def split(tree: Any, arrays: dict[str, Array], path: str = "") -> Any:
@@ -32,18 +29,3 @@ def join(tree: Any, arrays: dict[str, Array]) -> Any:
             return arrays[name]
         return {key: join(item, arrays) for key, item in tree.items()}
     return [join(item, arrays) for item in tree] if isinstance(tree, list) else tree
-
-
-def pieces(arrays: Mapping[str, Array]) -> list[bytes | memoryview]:
-    """The arrays as a safetensors file, in pieces that share their memory.
-
-    The library's `save` takes twice their size again, and its `save_file` can leave a stray file on a kill.
-    """
-    header, views, start = {}, [], 0
-    for name, array in sorted(arrays.items(), key=lambda item: -item[1].itemsize):  # so that all are aligned
-        dtype, end = _TYPES[array.dtype.kind].format(8 * array.itemsize), start + array.nbytes
-        header[name], start = {"dtype": dtype, "shape": array.shape, "data_offsets": [start, end]}, end
-        views.append(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).ravel().view(np.uint8).data)
-    text = json.dumps(header, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 8)
-    return [len(text).to_bytes(8, "little"), text, *views]

@@ -11,3 +11,4 @@ MAX_EXPRESSION_PARTS = 20_000  # names, numbers and operations, counting each ro
 
 MAX_ELEMENTS = 1_000_000  # numbers in a list that an expression builds
 MAX_AXES = 8
+MAX_GUARDED = 20_000  # combinations of the listed values of an avoidance

@@ -1,6 +1,7 @@
 """A purpose bound to one world's layout: its features and desires compiled, and new goals on demand."""
 
 import ast
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -16,6 +17,7 @@ from horme.purpose.compiler import compile_term, compile_value
 from horme.purpose.desire import Choice, Desire, Like, Own, Range, Variable, WholeRange
 from horme.purpose.errors import ExpressionError, PurposeError, located, quoted
 from horme.purpose.expression import Condition, Expression, fits
+from horme.purpose.limits import MAX_GUARDED
 from horme.purpose.names import Branch, Items, Names, Value, is_name
 from horme.purpose.schema import DesireSpec, KindSpec, Source, VariableSpec
 from horme.purpose.terms import Shape, Term
@@ -185,6 +187,8 @@ class Scope:
         for key in {key for stage in stages for key in _counted(stage)}:
             if isinstance(box := variables.get(key), Range) and not (np.append(box.low, box.high) % 1).any():
                 variables[key] = WholeRange(box.low, box.high)
+        if spec.role == "avoid":
+            variables = _guarded(variables, spec.stages[0].where)
         return Desire(
             name=name,
             role=spec.role,
@@ -223,6 +227,23 @@ class Scope:
             word in self._names or word in values or word in ("not", "True", "False", "true", "false")
             for word in words.split()[:1]
         )
+
+
+def _guarded(variables: dict[str, Variable], where: str) -> dict[str, Variable]:
+    """An avoidance's variables, with whole numbers listed: a sample of them would leave some unguarded."""
+    boxes = {key: box for key, box in variables.items() if isinstance(box, WholeRange)}
+    sizes = [len(each.values) for each in variables.values() if isinstance(each, Choice)]
+    sizes += [int(size) for box in boxes.values() for size in np.ravel(box.high - box.low + 1)]
+    if (count := math.prod(sizes)) > MAX_GUARDED:
+        raise PurposeError(
+            where,
+            f"this avoidance has {count:,} combinations of values, and the limit is {MAX_GUARDED:,}. "
+            "Write the bounds into its condition, as in '3 <= x <= 90'.",
+        )
+    for key, box in boxes.items():
+        offsets = np.array(list(np.ndindex(*np.ravel(box.high - box.low + 1).astype(int))))
+        variables = variables | {key: Choice(box.low + offsets.reshape(-1, *box.shape))}
+    return variables
 
 
 def _counted(condition: Condition) -> set[str]:

@@ -97,7 +97,7 @@ def align(
     experience, rng = mind.experience, mind.rng(Stream.EVALUATION)
     index = thin(np.arange(len(experience)), STATES)
     trials = _Trials(mind, scope, mission, truth, rng, [experience.rows[index]], [experience.before(index)])
-    with afterwards(lambda _: episodes and world().stop()):
+    with afterwards(lambda _: world().stop() if episodes else None):
         one = [trials.any_way(world()) for _ in range(episodes)]
         every = [trials.one_point(world()) for _ in range(episodes)]
     rows, before = np.vstack(trials.rows), np.vstack(trials.before)

@@ -11,7 +11,7 @@ import numpy as np
 
 from horme.arrays import Array
 from horme.errors import HormeError
-from horme.memory import folder, keeping
+from horme.memory import keeping
 from horme.memory.folder import PathLike
 from horme.shell import Budget, Loop, run, whole
 from horme.social.signs import geometry
@@ -184,8 +184,6 @@ class Game:
 
 def load(path: PathLike) -> Game:
     """The game in a folder. It goes on as if it had never stopped."""
-    if folder.kind(path) is None:
-        raise HormeError(f"{path} holds no game. Save one there with `Game.save`.")
     tree, _ = keeping.fetch(path, KIND)
     searches = {name: Search(**tree["settings"][name]) for name in ("training", "speaking")}
     game = Game(

@@ -1,4 +1,4 @@
-"""The cases of `broad.py` for vision and ROS 2. None opens a socket."""
+"""The cases of `wide.py` for vision and ROS 2. None opens a socket."""
 
 import math
 from dataclasses import replace

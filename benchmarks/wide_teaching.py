@@ -1,4 +1,4 @@
-"""The cases of `broad.py` for teaching, recordings and merging."""
+"""The cases of `wide.py` for teaching, recordings and merging."""
 
 import itertools
 import json
@@ -7,8 +7,8 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from broad_worlds import veteran, wander, yard
 from scaling import case, horme_command
+from wide_yard import veteran, wander, yard
 
 import horme
 from horme.teaching.states import observation

@@ -1,4 +1,4 @@
-"""The cases of `broad.py` for other libraries, sweeps and other robots."""
+"""The cases of `wide.py` for other libraries, sweeps and other robots."""
 
 import json
 from concurrent.futures import Future
@@ -7,10 +7,10 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from broad_worlds import Yard, yard
 from gymnasium import spaces
 from scaling import case, horme_command
 from teams_worlds import Crowd
+from wide_yard import Yard, yard
 
 import horme
 from horme.interplay import GoalEnv, Predictor, RewardEnv

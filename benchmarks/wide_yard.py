@@ -1,4 +1,4 @@
-"""Worlds of any size for `broad.py`, and robots that remember them."""
+"""Worlds of any size for `wide.py`, and robots that remember them."""
 
 import gymnasium as gym
 import numpy as np
