@@ -111,7 +111,7 @@ def read(path: PathLike, kind: str = ROBOT) -> Saved:
     folder = Path(path)
     check_target(folder, kind)
     with _explaining("read", folder):
-        index, data, purpose = _snapshot(folder)
+        index, data, purpose = _snapshot(folder, kind)
     for name, checksum in _checksums(index["meta"], data).items():
         if checksum != index["sha256"].get(name):
             raise _damaged(folder, f"{ARRAYS if name == 'arrays' else INDEX} does not match its checksum")
@@ -123,7 +123,7 @@ def read(path: PathLike, kind: str = ROBOT) -> Saved:
     return Saved(upgrade(index["format"], index["meta"], arrays), arrays, purpose_text)
 
 
-def _snapshot(folder: Path) -> tuple[dict[str, Any], bytes, bytes]:
+def _snapshot(folder: Path, kind: str) -> tuple[dict[str, Any], bytes, bytes]:
     """The index, arrays and purpose of one and the same save."""
     while index := _index(folder):
         with _open(folder, index["save"], ARRAYS) as arrays, _open(folder, index["save"], PURPOSE) as purpose:
@@ -134,7 +134,10 @@ def _snapshot(folder: Path) -> tuple[dict[str, Any], bytes, bytes]:
                 raise _damaged(folder, f"{PURPOSE if arrays else ARRAYS} is missing")
             return index, arrays.read(), purpose.read()
     state = "nothing has been saved in it" if folder.exists() else "it does not exist"
-    raise HormeError(f"{folder} is not a memory: {state}. Make one with `horme learn PURPOSE --out DIR`.")
+    remedy = (
+        "Make one with `horme learn PURPOSE --out DIR`" if kind == ROBOT else "Check the path, or save one"
+    )
+    raise HormeError(f"{folder} is not a memory: {state}. {remedy}.")
 
 
 def _open(folder: Path, save: int, name: str) -> AbstractContextManager[BinaryIO | None]:
