@@ -21,6 +21,7 @@ from horme.world.layout import Layout
 
 MOST_EXAMPLES = 20_000
 MOST_DERIVED = 32
+MOST_OFFSETS = 12
 BLUR = 24  # parts into which a blurred sensor's range is cut
 
 
@@ -28,6 +29,16 @@ class Input(NamedTuple):
     name: str
     columns: tuple[int, ...]  # that it depends on; none for the action
     whole: bool
+
+
+class Offset(NamedTuple):
+    """One column less another. It serves as a feature that the purpose did not have to name."""
+
+    columns: tuple[int, int]
+    shape: tuple[int, ...] = ()
+
+    def value(self, rows: Array) -> Array:
+        return rows[:, self.columns[0]] - rows[:, self.columns[1]]
 
 
 class Examples(NamedTuple):
@@ -57,7 +68,7 @@ class Rules:
         self.sensors = sensors = survey_steps(layout, actions, experience, _varied(experience, steps))
         self.examples = self._distinct(experience, steps)
         self.state = np.flatnonzero((sensors.values > 1) & ~sensors.signal)
-        self._features = self._useful(features)
+        self._features: dict[str, Expression | Offset] = {**self._useful(features), **self._offsets()}
         # Signals come first, since an outcome's label explains its effects.
         changing = np.flatnonzero(sensors.values[:-1] > 1).tolist()
         changing.sort(key=lambda c: (not sensors.signal[c], not sensors.exact[c], -sensors.values[c]))
@@ -263,6 +274,22 @@ class Rules:
             if of_state and is_new and (size := size + len(values)) <= MOST_DERIVED:
                 useful[name] = feature
         return useful
+
+    def _offsets(self) -> dict[str, Offset]:
+        """From each coordinate that moves to those on its scale that seldom do, as a target's may be."""
+        layout, (before, _, after, _) = self.layout, self.examples
+        moves, axis = (before != after).mean(0), np.full(layout.size, -1)
+        for leaf in layout.leaves:
+            axis[leaf.columns] = range(leaf.size) if 1 < leaf.size <= 3 else -1
+        places = self.state[(layout.discrete & (layout.high - layout.low > 2))[self.state]].tolist()
+        offsets = {
+            f"{layout.names[mark]} - {layout.names[own]}": Offset((mark, own))
+            for own in places
+            for mark in places
+            if moves[own] > max(4 * moves[mark], 0.1)
+            and (layout.low[own], layout.high[own], axis[own]) == (layout.low[mark], layout.high[mark], axis[mark])
+        }
+        return offsets if len(offsets) <= MOST_OFFSETS else {}
 
 
 def _varied(experience: Experience, steps: Array) -> Array:
