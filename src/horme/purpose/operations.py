@@ -99,7 +99,8 @@ def norm(term: Term) -> Term:
 
 
 def distance(one: Term, other: Term) -> Term:
-    a, b = _pair(one, other)
+    # Lone coordinates that are listed as a point make one position.
+    a, b = (t.as_group() if all(len(group) == 1 for group in t.groups) else t for t in _pair(one, other))
     axes = tuple(range(len(a.shape)))
     text = f"distance({a.text}, {b.text})"
     return derive(text, (), lambda batch: _length(a.run(batch) - b.run(batch), axes), [a, b])

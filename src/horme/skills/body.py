@@ -105,6 +105,7 @@ def survey(
     glides = (moved[1:] & moved[:-1]).sum(0) > 0.3 * moved.sum(0)
     caused = _responds(actions_ago, moves_ago, rows[blind])
     caused |= _follows(moves_ago[0] - moves_ago[1], caused | driven)
+    caused |= _integrates(moves_ago[0], rows[blind + 1][:, caused | driven]) & ~often_still
     affected = moved.any(0) & (driven | caused | (resting & (glides | discrete)))
     if earlier:
         affected |= earlier.affected  # later experience may show an effect less clearly
@@ -144,11 +145,14 @@ def find_lag(experience: Experience) -> int:
     if not len(blind):
         return 0
     rows = experience.rows[blind + np.arange(-1, LONGEST_LAG + 2)[:, None]]
-    switch = experience.actions[blind] - experience.actions[blind - 1]
-    scores = np.array([_response(switch, bend, rows[1]).max() for bend in np.diff(rows, 2, axis=0)])
-    # A body on a spring answers faintly at once, and hardly better later.
-    is_clear = scores.max() > 1.25 * SIGNIFICANT
-    return int((scores > min(0.55 * scores.max(), SIGNIFICANT)).argmax()) if is_clear else 0
+    actions, bends = experience.actions[blind], np.diff(rows, 2, axis=0)
+    switch = actions - experience.actions[blind - 1]
+    # A switch is the more telling, but only the new action is unrelated to all that came before it.
+    fresh = (actions - actions.mean(0)) * switch.any(1, keepdims=True)
+    scores = np.array([[_response(cause, bend, rows[1]).max() for bend in bends] for cause in (switch, fresh)])
+    is_clear, both = scores.max() > 1.25 * SIGNIFICANT, scores.min(0)
+    # A body on a spring answers only faintly at first.
+    return int((both >= min(0.6 * both.max(), 0.85 * SIGNIFICANT)).argmax()) if is_clear else 0
 
 
 def _jitter(moves: Array, span: Array) -> Array:
@@ -221,6 +225,13 @@ def _follows(bends: Array, leaders: Array) -> Array:
     """Whether each column changes speed along with a leading one, as a fingertip does with its joint."""
     bends = bends / (np.linalg.norm(bends, axis=0) + 1e-300)
     return (np.abs(bends.T @ bends[:, leaders]) > 0.4).any(1) & (len(bends) > 100)
+
+
+def _integrates(moves: Array, speeds: Array) -> Array:
+    """Whether each column moves by one of some `speeds`. That shows even where noise hides its bends."""
+    moves, speeds = (x - x.sum(0) / max(len(x), 1) for x in (moves, speeds))
+    moves, speeds = (x / (np.linalg.norm(x, axis=0) + 1e-300) for x in (moves, speeds))
+    return (np.abs(moves.T @ speeds) > 0.85).any(1) & (len(moves) > 100)
 
 
 def _responds(actions_ago: list[Array], moves_ago: list[Array], rows: Array) -> Array:

@@ -97,7 +97,10 @@ def find_thing(columns: Array, body: Body, experience: Experience, layout: Layou
     in_order = _in_order(columns, driven, np.log(prior), layout)
     guess = Thing(columns, driven[linear_sum_assignment(np.log(prior) - in_order)[1]])
 
-    touches = steps[guess.moved(rows[steps], rows[steps + 1], Hand(body, guess.hand).length)]
+    change = (rows[steps + 1] - rows[steps])[:, columns]
+    # Under random actions it mostly lies still, so its smaller changes then are the sensor's noise.
+    noise = np.quantile(norm(change[blind]), 0.2) if (blind := experience.blind[steps]).any() else 0
+    touches = steps[is_move(change, Hand(body, guess.hand).length) & (norm(change) > 6 * noise)]
     count = len(touches)
     # A thing may slide far from the hand, so the median gap is the telling one.
     at_touch = np.median(squared_gaps(rows[touches]), 0) if count else prior
