@@ -77,7 +77,11 @@ class Practice:
         if isinstance(test.desire, Own):  # tests of these only have to show which way is better
             return 0.7 if test.is_quick and record.count < 8 else 0.15
         # A quick way takes no exploring, so its practice may as well be a test.
-        return 0.7 if test.is_quick else 0.1 + 0.6 * record.competence**4
+        if test.is_quick:
+            return 0.7
+        # The chances that matter most are those on the way to the goal.
+        least = 0.4 if planner and planner.rules.is_chancy else 0.1
+        return least + (0.7 - least) * record.competence**4
 
     def _bouts(self, activity: Activity) -> Moves:
         situation, mind = self._situation, self._mind

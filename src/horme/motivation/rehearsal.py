@@ -13,6 +13,7 @@ import numpy as np
 
 from horme.arrays import Array, draw, thin
 from horme.motivation.chain import Chain, stretched
+from horme.motivation.competence import WINDOW, interval
 from horme.motivation.curriculum import describe
 from horme.motivation.handling import missing
 from horme.motivation.mind import Mind
@@ -62,8 +63,12 @@ def answer(mind: Mind, desire: Desire, begin: Callable[[], Pursuit], *, is_usual
             break
     chance = statistics.fmean(guess.chance for guess in guesses)
     record = mind.records.get(desire.key)
-    if is_usual and not mind.discrete and not pursuit.is_quick and record and record.count >= ENOUGH_TESTS:
-        chance = record.chance
+    if is_usual and record and record.count >= ENOUGH_TESTS:
+        if not (planner := pursuit.situation.planner):
+            chance = chance if pursuit.is_quick else record.chance
+        elif planner.rules.is_chancy:  # a plan leans on whichever chances happen to be overrated
+            tests = min(record.count, WINDOW // 2)
+            chance = min(chance, interval(round(record.chance * tests), tests)[1])
     planned = sorted((guess for guess in guesses if guess.chance), key=lambda guess: guess.steps)
     typical = planned[len(planned) // 2] if planned else None
     obstacles = Counter(guess.obstacle for guess in guesses if guess.obstacle).most_common(1)

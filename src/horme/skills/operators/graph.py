@@ -16,6 +16,7 @@ SEEDS = 2000
 BRANCHES = 8
 DOUBT = 2.0  # in a chancy world, the rules weigh as much as this many tries in the very state
 GLIMPSE = 256  # edges that a graph may add for a surprise or a new place, once its fancy is spent
+VAST = 100_000  # edges; where chance has a say, one more outcome is not worth solving so many anew
 END = 0  # the node after a termination
 
 
@@ -151,6 +152,8 @@ class Graph:
 
     def is_news(self, predicted: Array, actual: Array) -> bool:
         """Whether a result was ruled out or, where nothing is left to chance, was so much as in doubt."""
+        if self._doubt and len(self.edges.pair) > VAST:
+            return False
         agrees = self.agrees(predicted, actual)
         return self.is_exact and not (agrees.any() if self._doubt else agrees.all())
 
