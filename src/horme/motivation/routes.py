@@ -36,9 +36,11 @@ class Route:
             self._costs *= (
                 1 + np.maximum(8 - np.bincount(atlas.start, minlength=len(inside)), 0)[atlas.end] / 3
             )
-        self._patience = (
-            PATIENCE * situation.mind.body.stride(point.columns) if always and situation.mind.body else np.inf
-        )
+        body = situation.mind.body
+        assert body
+        # A nimble body that gets no nearer is caught: on a wall, or at the berth that the shield keeps.
+        is_nimble = (body.driven & (body.carry < 0.5))[point.columns].all()
+        self._patience = PATIENCE * body.stride(point.columns) if always or is_nimble else np.inf
         self._moved: tuple[float, Array] = situation.step, situation.row[point.columns]  # the last progress
         self._gained: tuple[float, float] = situation.step, np.inf  # and the least distance that was left
         self._detour = -np.inf, goal  # until when, and where to
@@ -52,8 +54,7 @@ class Route:
         tempting = (through[barred] < 2 * there[first] + AHEAD).any()
         self.is_needed = bool(np.isfinite(there[first]) and (always or tempting or self._crosses(here, goal)))
         # A vehicle cannot step sideways, so waypoints on its old, winding tracks hold it up.
-        body = situation.mind.body
-        is_vehicle = body and not (body.driven | body.resting)[point.columns].any()
+        is_vehicle = not (body.driven | body.resting)[point.columns].any()
         self._apart = atlas.apart(self._last) if self.is_needed and is_vehicle else None
 
     def blockers(self) -> list[str]:

@@ -81,7 +81,10 @@ class Steering:
         if not eager and (action := self._leave_alone()) is not None:
             return action
         if isinstance(self.skill, Hand):
-            return (self.skill.wanted(*situation.ahead, goal) + self._trimmed(self.skill)).clip(-1, 1)
+            action = self.skill.wanted(*situation.ahead, goal) + self._trimmed(self.skill)
+            # A route is clear only along its line, and clipping each axis would bend that.
+            keeps_line = self._route and self.skill.momentum < 0.9
+            return action / max(np.abs(action).max(), 1) if keeps_line else action.clip(-1, 1)
         self._action = self.skill.act(*situation.ahead, goal, eager=eager)
         return self._action
 
