@@ -39,20 +39,8 @@ class Record:
 
     @property
     def chance(self) -> float:
-        """Of passing the next test. The failures before a breakthrough say little about that."""
-        met = [met for _, met, _ in self.tests[-WINDOW // 2 :]]
-
-        def evidence(results: list[int]) -> float:
-            """How likely they are, if they share one unknown chance."""
-            return 1 / (len(results) + 1) / math.comb(len(results), sum(results))
-
-        # It is as likely as not that the skill has got better at some time among them.
-        shares, odds = [self.competence], [evidence(met)]
-        for split in range(1, len(met)):
-            if (share := sum(met[split:]) / len(met[split:])) > shares[0]:
-                shares.append(share)
-                odds.append(evidence(met[:split]) * evidence(met[split:]) / (len(met) - 1))
-        return float(np.average(shares, weights=odds))
+        """Of passing the next test."""
+        return latest_chance([met for _, met, _ in self.tests[-WINDOW // 2 :]])
 
     @property
     def ever_met(self) -> bool:
@@ -72,6 +60,23 @@ class Record:
         """No new best for a long while, and for as long as it took to reach the last one."""
         since = max(self.best_at, self.began)
         return step - since > max(PATIENCE, since - self.began)
+
+
+def latest_chance(results: list[int]) -> float:
+    """The share of successes, where failures before a likely breakthrough count for little."""
+
+    def evidence(some: list[int]) -> float:
+        """How likely they are, if they share one unknown chance."""
+        return 1 / (len(some) + 1) / math.comb(len(some), sum(some))
+
+    # It is as likely as not that the skill has got better at some time among them.
+    shares, odds = [sum(results) / max(len(results), 2)], [evidence(results)]
+    for split in range(1, len(results)):
+        before, after = results[:split], results[split:]
+        if (share := sum(after) / len(after)) > shares[0]:
+            shares.append(share)
+            odds.append(evidence(before) * evidence(after) / (len(results) - 1))
+    return math.fsum(share * odd for share, odd in zip(shares, odds, strict=True)) / math.fsum(odds)
 
 
 def interval(successes: int, trials: int) -> tuple[float, float]:

@@ -99,6 +99,7 @@ class Pursuit:
         self._seen = -1
         self._course = Course(desire, variables)
         self._nearest: tuple[float, Array] | None = None  # how near to its target, and off by what
+        self._is_trial = False  # of a way that the robot would not take outside practice
         self.parts: list[Part] = []  # of the present stage
         self.plan = self._plan()
 
@@ -179,9 +180,10 @@ class Pursuit:
         )
 
     def record(self, desire: Desire) -> None:
-        """Count this attempt as a test of `desire`, and of the way taken."""
+        """Count this attempt as a test of the way taken and, if that is the usual way, of `desire`."""
         mind, outcome = self.situation.mind, self.outcome()
-        mind.record(desire).add(mind.steps, outcome.met, outcome.kept)
+        if not self._is_trial:
+            mind.record(desire).add(mind.steps, outcome.met, outcome.kept)
         if self.plan and not outcome.already and not (outcome.no_plan and outcome.steps < 2):
             self.situation.repertoire.note(self.parts, self.is_quick, outcome.kept and not outcome.broke)
             if self._nearest and not outcome.no_plan:
@@ -195,12 +197,17 @@ class Pursuit:
         self.parts = [] if is_lasting(self.desire, self.stage) else situation.repertoire.parts(self.stage)
         single = steering(situation, self._tracker)
         has_network = single and not isinstance(single.skill, Hand)
-        is_quick = self._passes_over_network() if has_network else self.parts
+        is_quick = bool(self.parts)
+        if has_network:
+            is_quick = usual = self._passes_over_network(None)
+            if situation.learning:
+                is_quick = self._passes_over_network(situation.rng)
+                self._is_trial |= is_quick != usual and not situation.repertoire.is_enough(self.parts)
         return Chain(situation, self._tracker, self.parts) if is_quick else single
 
-    def _passes_over_network(self) -> bool:
+    def _passes_over_network(self, rng: np.random.Generator | None) -> bool:
         situation, repertoire, parts = self.situation, self.situation.repertoire, self.parts
-        if repertoire.prefers_quick(parts, situation.rng if situation.learning else None):
+        if repertoire.prefers_quick(parts, rng):
             return True
         # All goals share a way's tests, and a push that misses exact spots may still meet a loose goal.
         effect = len(parts) == 1 and parts[0].kind == "thing" and repertoire.handle(parts[0].number)

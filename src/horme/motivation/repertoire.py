@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from horme.arrays import Array
+from horme.motivation.competence import latest_chance
 from horme.motivation.mind import Focus, Mind
 from horme.purpose import Condition, Scope
 from horme.skills.control import Control, Lent
@@ -169,7 +170,8 @@ class Repertoire:
         quick_tests, learned_tests = self.tests(parts, quick=True), self.tests(parts, quick=False)
         quick = (sum(quick_tests) + 0.5) / (len(quick_tests) + 3)
         # A learned skill that has had no test is taken for a beginner, unless the quick way has had none.
-        learned = (sum(learned_tests) + (0.1 if quick_tests else 0.5)) / (len(learned_tests) + 3)
+        successes = latest_chance(learned_tests) * len(learned_tests)
+        learned = (successes + (0.1 if quick_tests else 0.5)) / (len(learned_tests) + 3)
         if rng is None:
             return quick > learned or sum(part.kind == "thing" for part in parts) > 1
         return self.is_enough(parts) or rng.random() < (0.4 if quick > max(learned, 0.3) else 0.1)
