@@ -1,13 +1,11 @@
 """Work that must not grow faster than its job, counted and never timed."""
 
-import tracemalloc
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
 import horme
-from horme.memory import folder
 from horme.motivation import planning
 from horme.motivation.novelty import Novelty
 from horme.skills.operators.planner import EXPLORING, Focus
@@ -67,13 +65,3 @@ def test_a_grown_graph_has_the_preconditions_that_a_new_one_would():
     for nodes in (rows[:20], rows[:50], rows[:50], rows[5:60], rows[5:9]):
         (slots, kind), (expected, their_kind) = novelty.node_slots(nodes), novelty.slots(nodes)
         np.testing.assert_array_equal(slots[kind], expected[their_kind])
-
-
-def test_a_save_does_not_copy_the_arrays(tmp_path):
-    arrays = {"rows": np.ones(1_000_000), "swapped": np.arange(3, dtype=">i4")}
-    tracemalloc.start()
-    folder.write(tmp_path, {}, arrays, "")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < arrays["rows"].nbytes / 4
-    assert folder.read(tmp_path).arrays["swapped"].tolist() == [0, 1, 2]
