@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from horme.arrays import Array, norm, thin
+from horme.arrays import Array, gather, norm, thin
 from horme.motivation.mind import Mind, Stream
+from horme.motivation.repertoire import Repertoire
 from horme.purpose import Desire, Scope
 from horme.skills.operators.sensors import number_actions
 
 NEIGHBOURS = 30
+RELIABLE = 0.7  # the share of steps at a station on which the gauge has risen
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,23 @@ class Gauge:
 
     def rises(self, after: Array, before: Array) -> Array:
         return self.level(after) > self.level(before) + self.drain / 100
+
+
+def find_station(repertoire: Repertoire, gauge: Gauge) -> tuple[list[int], Array] | None:
+    """The columns and the values of a place where just being has refilled a gauge, if there is one."""
+    body, rows, steps = repertoire.mind.body, repertoire.mind.experience.rows, repertoire.mind.experience.steps()
+    assert body
+    steps = thin(steps[gauge.level(rows[steps]) < gauge.full - gauge.drain], 4000)
+    rose, best, station = gauge.rises(rows[steps + 1], rows[steps]), 0.0, None
+    for columns in map(list, dict.fromkeys(map(tuple, repertoire.limbs() if rose.any() else ()))):
+        if gauge.column in columns or not body.affected[columns].all():
+            continue
+        places = gather(rows, steps + 1, np.array(columns))
+        for spot in thin(places[rose], NEIGHBOURS):
+            near = norm((places - spot) / body.spread[columns]) < 0.25
+            if (share := rose[near].sum() / (near.sum() + 1)) > max(best, RELIABLE):
+                best, station = share, (columns, places[near & rose].mean(0))
+    return station
 
 
 def find_gauges(mind: Mind, scope: Scope) -> list[Gauge]:

@@ -131,13 +131,13 @@ class Repertoire:
         if rest := sorted(column for column in read if body.affected[column] and column not in settled):
             limbs = [workspace.hand.tolist()] if workspace else []
             if not parts:
-                limbs += [group for group in (*self._limbs(), rest) if body.driven[group].all()]
+                limbs += [group for group in (*self.limbs(), rest) if body.driven[group].all()]
             if not (limb := next((limb for limb in limbs if set(rest) <= set(limb)), None)):
                 return []
             parts.append(part("hand", limb))
         return parts
 
-    def _limbs(self) -> list[list[int]]:
+    def limbs(self) -> list[list[int]]:
         """Columns that go together, such as the coordinates of a position. A route needs them all."""
         assert self.mind.body
         points = [skill.goals.columns for skill in self.mind.skills if isinstance(skill.goals, Point)]

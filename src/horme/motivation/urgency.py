@@ -3,11 +3,13 @@
 import numpy as np
 
 from horme.arrays import Array
-from horme.motivation.gauges import Gauge, find_gauges
+from horme.motivation.aims import own_mission
+from horme.motivation.gauges import Gauge, find_gauges, find_station
 from horme.motivation.planning import Journey
 from horme.motivation.plans import Plan
 from horme.motivation.pursuit import Pursuit
 from horme.motivation.situation import Situation
+from horme.purpose import Desire
 
 PAUSE = 50  # steps
 
@@ -24,11 +26,22 @@ class Refill:
                 situation, ("refill", gauge.column), gauge.rises, frozenset(), frozenset([gauge.column])
             )
         elif gauge.desire.role == "need":
-            self._pursuit = Pursuit(
-                situation, gauge.desire, gauge.desire.draw(situation.rng, situation.mind.experience.rows)
-            )
-            self._pursuit.observe()
+            self._pursuit = self._to_station() or self._pursue(gauge.desire)
             self.plan = self._pursuit.plan
+
+    def _to_station(self) -> Pursuit | None:
+        """Going to a place takes far less practice than the need's own skill does."""
+        repertoire = self._situation.repertoire
+        if not repertoire.mind.body or not (station := find_station(repertoire, self.gauge)):
+            return None
+        pursuit = self._pursue(own_mission(repertoire, station[0]), {"_goal": station[1]})
+        return pursuit if pursuit.plan and not pursuit.obstacle() else None
+
+    def _pursue(self, desire: Desire, given: dict[str, Array] | None = None) -> Pursuit:
+        situation = self._situation
+        pursuit = Pursuit(situation, desire, desire.draw(situation.rng, situation.remembered, given))
+        pursuit.observe()
+        return pursuit
 
     def trip(self) -> float:
         """The steps until the gauge begins to rise; infinite if there is no known way."""
