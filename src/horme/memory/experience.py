@@ -113,9 +113,10 @@ class Experience:
         """The actions that took effect on these entries. None was under way when an episode began."""
         if not self.lag:
             return self.actions.take(index, 0)
-        return self.actions.take(np.maximum(index - self.lag, 0), 0) * (
-            index - self.lag >= self.first(index)
-        )[:, None]
+        return (
+            self.actions.take(np.maximum(index - self.lag, 0), 0)
+            * (index - self.lag >= self.first(index))[:, None]
+        )
 
     def steps(self) -> Array:
         """The entries that have a successor."""

@@ -44,7 +44,11 @@ class Gauge:
 
 def find_station(repertoire: Repertoire, gauge: Gauge) -> tuple[list[int], Array] | None:
     """The columns and the values of a place where just being has refilled a gauge, if there is one."""
-    body, rows, steps = repertoire.mind.body, repertoire.mind.experience.rows, repertoire.mind.experience.steps()
+    body, rows, steps = (
+        repertoire.mind.body,
+        repertoire.mind.experience.rows,
+        repertoire.mind.experience.steps(),
+    )
     assert body
     steps = thin(steps[gauge.level(rows[steps]) < gauge.full - gauge.drain], 4000)
     rose, best, station = gauge.rises(rows[steps + 1], rows[steps]), 0.0, None

@@ -109,7 +109,10 @@ class Steering:
         if last is None or self._tracker.margin > 0 or self.goal is not self._goal or np.abs(last).max() >= 1:
             self._stalled = 0
             return self._trim
-        move, push = (situation.row - situation.previous)[hand.columns], last @ hand.body.effect[:, hand.columns]
+        move, push = (
+            (situation.row - situation.previous)[hand.columns],
+            last @ hand.body.effect[:, hand.columns],
+        )
         self._stalled = self._stalled + 1 if norm(move) < 0.3 * norm(push) else 0
         if self._stalled >= STALL + situation.mind.experience.lag:
             self._trim, self._stalled = last, 0

@@ -105,7 +105,8 @@ def survey(
     glides = (moved[1:] & moved[:-1]).sum(0) > 0.3 * moved.sum(0)
     caused = _responds(actions_ago, moves_ago, rows[blind])
     caused |= _follows(moves_ago[0] - moves_ago[1], caused | driven)
-    caused |= _integrates(moves_ago[0], rows[blind + 1][:, caused | driven]) & ~often_still
+    speeds = rows[np.array([blind + 1, *past[:2]])].sum(0)[:, caused | driven]
+    caused |= _integrates(np.sum(moves_ago, 0), speeds) & ~often_still
     affected = moved.any(0) & (driven | caused | (resting & (glides | discrete)))
     if earlier:
         affected |= earlier.affected  # later experience may show an effect less clearly
@@ -149,7 +150,9 @@ def find_lag(experience: Experience) -> int:
     switch = actions - experience.actions[blind - 1]
     # A switch is the more telling, but only the new action is unrelated to all that came before it.
     fresh = (actions - actions.mean(0)) * switch.any(1, keepdims=True)
-    scores = np.array([[_response(cause, bend, rows[1]).max() for bend in bends] for cause in (switch, fresh)])
+    scores = np.array(
+        [[_response(cause, bend, rows[1]).max() for bend in bends] for cause in (switch, fresh)]
+    )
     is_clear, both = scores.max() > 1.25 * SIGNIFICANT, scores.min(0)
     # A body on a spring answers only faintly at first.
     return int((both >= min(0.6 * both.max(), 0.85 * SIGNIFICANT)).argmax()) if is_clear else 0

@@ -287,7 +287,8 @@ class Rules:
             for own in places
             for mark in places
             if moves[own] > max(4 * moves[mark], 0.1)
-            and (layout.low[own], layout.high[own], axis[own]) == (layout.low[mark], layout.high[mark], axis[mark])
+            and (layout.low[own], layout.high[own], axis[own])
+            == (layout.low[mark], layout.high[mark], axis[mark])
         }
         return offsets if len(offsets) <= MOST_OFFSETS else {}
 

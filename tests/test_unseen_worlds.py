@@ -1,0 +1,195 @@
+"""Worlds with delay, drift, noise and targets that move, on which the quick ways and rules must still do."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+import horme
+from horme.motivation.competence import latest_chance
+from horme.motivation.pursuit import Pursuit
+from horme.motivation.situation import Situation
+from horme.skills.control import Control
+
+PLANE = spaces.Box(-9.0, 9.0, (2,), float)
+POND = {"pond": "norm(at) < 0.3"}
+
+
+@pytest.fixture(autouse=True)
+def no_networks(monkeypatch):
+    monkeypatch.setattr(Control, "study", lambda *_: None)
+
+
+class Boat(gym.Env):
+    """It starts in the west, obeys after a `lag`, keeps a share of its speed, and is blown north."""
+
+    action_space = spaces.Box(-1.0, 1.0, (2,), float)
+    observation_space = spaces.Dict(at=PLANE, speed=PLANE)
+
+    def __init__(self, lag=0, carry=0.0, wind=0.0, noise=0.0):
+        self.lag, self.carry, self.wind, self.noise = lag, carry, wind, noise
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.at, self.speed = self.np_random.uniform([-0.9, -0.8], [-0.7, 0.8]), np.zeros(2)
+        self.orders = [np.zeros(2)] * self.lag
+        return self.sense(), {}
+
+    def step(self, action):
+        self.orders.append(action)
+        push = 0.1 * self.orders.pop(0) + [0, self.wind]
+        before, self.at = self.at, (self.at + self.carry * self.speed + (1 - self.carry) * push).clip(-1, 1)
+        self.speed = self.at - before
+        return self.sense(), 0.0, False, False, {}
+
+    def sense(self):
+        return {"at": self.np_random.normal(self.at, self.noise), "speed": self.speed}
+
+
+class Mower(Boat):
+    observation_space = spaces.Dict(at=PLANE, speed=PLANE, fuel=spaces.Box(0.0, 1.0, (), float))
+
+    def reset(self, *, seed=None, options=None):
+        self.fuel = 1.0
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        self.fuel = np.clip(self.fuel + (0.1 if np.linalg.norm(self.at + 0.7) < 0.3 else -0.01), 0, 1)
+        return super().step(action)[0], 0.0, self.fuel == 0, False, {}
+
+    def sense(self):
+        return super().sense() | {"fuel": np.array(self.fuel)}
+
+
+class Puck(gym.Env):
+    """In millimetres, with the puck's y before its x, and a little noise on every sensor."""
+
+    action_space = spaces.Box(-30.0, 30.0, (2,), float)
+    observation_space = spaces.Box(-1e3, 2e3, (4,), float)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.hand, self.puck = self.np_random.uniform(100, 900, 2), self.np_random.uniform(350, 650, 2)
+        return self.sense(), {}
+
+    def step(self, action):
+        for _ in range(3):
+            self.hand = (self.hand + np.array([-action[1], action[0]]) / 3).clip(0, 1000)
+            if 0 < (apart := np.linalg.norm(gap := self.puck - self.hand)) < 60:
+                self.puck = (self.hand + 60 * gap / apart).clip(0, 1000)
+        return self.sense(), 0.0, False, False, {}
+
+    def sense(self):
+        return self.np_random.normal(np.r_[self.puck[::-1], self.hand], 2)
+
+
+class Hunt(gym.Env):
+    """It ends on a target that lies anywhere."""
+
+    action_space = spaces.Discrete(4)
+    observation_space = spaces.Dict(dict.fromkeys(("agent", "target"), spaces.MultiDiscrete([7, 7])))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.agent, self.target = np.transpose(divmod(self.np_random.choice(49, 2, replace=False), 7))
+        return {"agent": self.agent, "target": self.target}, {}
+
+    def step(self, action):
+        self.agent = (self.agent + ((1, 0), (-1, 0), (0, 1), (0, -1))[action]).clip(0, 6)
+        return {"agent": self.agent, "target": self.target}, 0.0, all(self.agent == self.target), False, {}
+
+
+def crossing(near=0.1, **more):
+    east = {"spot": {"low": [0.5, -0.8], "high": [0.9, 0.8]}}
+    return {
+        "episode_steps": 60,
+        "missions": {"go": {"goal": f"distance(at, spot) < {near}", "for_any": east}},
+    } | more
+
+
+def competence(robot, episodes):
+    return robot.evaluate(episodes)["go"]["competence"]
+
+
+@pytest.mark.parametrize(("lag", "carry"), [(0, 0.0), (0, 0.9), (1, 0.0), (3, 0.0), (2, 0.9)])
+def test_late_actions_are_allowed_for_also_after_loading(tmp_path, lag, carry):
+    world = Boat(lag, carry)
+    horme.Robot(crossing(), env=world).learn(500).save(tmp_path / "m")
+    robot = horme.load(tmp_path / "m", env=world)
+    assert robot.mind.experience.lag == lag
+    assert robot.evaluate(3)["go"]["kept"] == 1
+
+
+def test_the_hand_leans_into_a_wind():
+    assert competence(horme.Robot(crossing(0.03), env=Boat(wind=0.06)).learn(800), 4) == 1
+
+
+def test_practice_goes_on_beyond_the_range_seen():
+    robot = horme.Robot(crossing(), env=Boat()).learn(300)
+    robot.mind.body.high[0] = 0
+    world, rng = Boat(), np.random.default_rng(0)
+    pursuit = Pursuit(
+        Situation(robot.mind, robot.scope, rng, learning=True),
+        robot.scope.desires["go"],
+        {"spot": np.array([0.9, 0])},
+    )
+    observation = world.reset(seed=0)[0]
+    for _ in range(40):
+        pursuit.situation.observe(robot.mind.layout.flatten(observation))
+        pursuit.observe()
+        observation = world.step(pursuit.act())[0]
+    assert pursuit.status == "met"
+
+
+def test_the_hand_is_not_caught_at_a_pond():
+    robot = horme.Robot(crossing(avoid=POND), env=Boat(), seed=1).learn(700)
+    outcomes = [robot.do("go") for _ in range(12)]
+    assert all(outcome.met and not outcome.broke for outcome in outcomes)
+
+
+def test_a_noisy_position_is_known_by_its_speed():
+    assert horme.Robot(crossing(), env=Boat(carry=0.95, noise=0.01)).learn(300).mind.body.affected[:2].all()
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_noisy_puck_with_its_axes_the_other_way_round_is_pushed(seed):
+    goal = "distance([observation[1], observation[0]], [300, 700]) < 40"
+    robot = horme.Robot({"episode_steps": 120, "missions": {"go": goal}}, env=Puck, seed=seed).learn(800)
+    assert competence(robot, 3) == 1
+
+
+def test_a_gauge_is_refilled_where_it_has_risen():
+    needs = {"fuel": {"goal": "fuel > 0.9", "trigger": "fuel < 0.3"}}
+    world = Mower()
+    policy = horme.Robot(crossing(episode_steps=200, needs=needs), env=world).learn(1000).pursue()
+    observation = world.reset(seed=0)[0]
+    for _ in range(250):
+        observation, _, is_flat, _, _ = world.step(policy(observation))
+        assert not is_flat
+
+
+def test_a_rule_about_a_target_holds_wherever_that_lies():
+    robot = horme.Robot({"episode_steps": 40, "missions": {"go": "terminated"}}, env=Hunt).learn(600)
+    assert competence(robot, 10) == 1
+    assert "target[0] - agent[0]" in str(robot.account()["operators"])
+
+
+def test_a_stated_chance_follows_a_breakthrough_but_not_a_slip():
+    assert latest_chance([0] * 10 + [1] * 10) > 0.95
+    assert latest_chance([1] * 19 + [0]) == pytest.approx(0.95)
+    assert latest_chance([0, 1] * 10) == pytest.approx(0.5, abs=0.06)
+    assert latest_chance([]) == 0
+
+
+def test_trying_the_worse_way_does_not_count_against_the_mission():
+    robot = horme.Robot(crossing(), env=Boat()).learn(300)
+    mind, desire, rng = robot.mind, robot.scope.desires["go"], np.random.default_rng(0)
+    mind.skills[0].lessons, mind.records, quick = 1, {}, 0
+    for _ in range(30):
+        mind.ways = {"quick [0, 1]": [0] * 9, "learned [0, 1]": [1] * 9}
+        pursuit = Pursuit(Situation(mind, robot.scope, rng, learning=True), desire, {"spot": np.zeros(2)})
+        pursuit.situation.observe(mind.experience.rows[0])
+        pursuit.observe()
+        pursuit.record(desire)
+        quick += pursuit.is_quick
+    assert 0 < quick == 30 - mind.record(desire).count
