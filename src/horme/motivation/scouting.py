@@ -90,6 +90,7 @@ class Store:
         mind = self._mind
         if mind.steps > self._due:
             self._stock = Experience.from_tree(mind.experience.to_tree())
+            self._stock.lag = mind.experience.lag
             self._due = mind.steps + STALE * len(mind.experience)
         return self._stock
 
