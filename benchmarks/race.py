@@ -9,7 +9,7 @@ from worlds import TASKS
 
 EPISODES = 100
 GOALS = {"reach": 0.95, "push": 0.9, "pick": 0.9, "slide": 0.7}
-RIVALS = {"reach": "sbx-zoo-reach", "push": "sbx-small", "pick": "sbx-small"}  # see race_pilot.py
+RIVALS = {"reach": "sbx-zoo-reach", "push": "sbx-small", "pick": "sbx-sparing"}  # see race_pilot.py
 PEER_SECONDS = 1800
 FINAL_STEPS = {"push": 30_000, "pick": 30_000, "slide": 60_000}
 MOST_STEPS = 200_000

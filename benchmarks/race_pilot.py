@@ -4,10 +4,10 @@ from race import race
 from race_peers import PEERS
 from running import arguments, print_header, print_row, run_all
 
-QUICK = "sbx-small", "sbx-sparing", "sb3-zoo-reach"
+QUICK = "sbx-small", "sbx-sparing"
 SECONDS = {f"reach:{peer}": 90 for peer in PEERS if "zoo-push" not in peer}
 SECONDS |= {f"push:{peer}": 120 for peer in PEERS if "zoo-push" in peer}
-SECONDS |= {f"push:{peer}": 900 for peer in (*QUICK, "sbx-medium")}
+SECONDS |= {f"push:{peer}": 900 for peer in (*QUICK, "sbx-medium", "sb3-zoo-reach")}
 SECONDS |= {f"pick:{peer}": 900 for peer in QUICK}
 
 

@@ -1,6 +1,5 @@
 """Work that must not grow faster than its job, counted and never timed."""
 
-
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces

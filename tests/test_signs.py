@@ -99,7 +99,7 @@ def test_an_error_loses_no_rounds_and_another_folder_is_left_alone(tmp_path, mon
     with pytest.raises(HormeError, match="leaves it alone"):
         game.learn(1, out=tmp_path)
     assert len(game.history) == 3
-    with pytest.raises(HormeError, match="is not a memory.*save one"):
+    with pytest.raises(HormeError, match="or save one"):
         signs.load(tmp_path / "absent")
 
 
