@@ -106,7 +106,7 @@ TASKS = {
         reported("is_success"),
         {"block[2] > 0.55": block_beyond(2, 0.55), "block[1] > 0.85": block_beyond(1, 0.85)},
     ),
-    "slide": Task("slide", 30_000, 0.70, reported("is_success")),
+    "slide": Task("slide", 60_000, 0.70, reported("is_success")),
     "maze": Task("maze", 30_000, 0.90, reported("success")),
     "cartpole": Task("cartpole", 20_000, 0.95, lambda observation, terminated, info: not terminated),
     "pendulum": Task("pendulum", 15_000, 0.95, upright),
