@@ -108,7 +108,7 @@ def test_the_manuals_world_and_purpose_fit(tanks):
         ("lower - target", "lower - 40", "'level' never uses its variable 'target'"),
         ("{low: 20, high: 60}", "[20, 60]", "For all between, write {low: 20, high: 60}."),
         ("low: 20", "low:20", "unknown key 'low:20'. Put a space after the colon."),
-        ("abs(", "log(", "sin, sqrt, sum."),
+        ("abs(", "gamma(", "sin, sqrt, sum"),
     ],
 )
 def test_a_slip_is_named(tanks, old, new, expected):
