@@ -50,6 +50,7 @@ class Limb:
         self._spared = self.spare, self.spare  # with its part that leaves the hand where it is
         self._berths = itertools.cycle(BERTHS)
         self._berth = next(self._berths)
+        self._drops = 0  # of things on their way
         self._gripped: tuple[int, Manoeuvre, Array] | None = None  # with the gap from it to the hand
 
     @property
@@ -94,6 +95,8 @@ class Limb:
         loose = (anchor for anchor in self._loose() if anchor in self.workspace.things)
         tops = [float(self.at(anchor) @ up) for anchor in loose if anchor != carried]
         floor = max([self.workspace.ground, *tops]) + CLEARANCE * size
+        if self._gripped:  # it hangs below the hand, and what has knocked it out once may do so again
+            floor += max(self._gripped[2] @ up, 0) + self._drops * size
 
         def above(point: Array) -> Array:
             return point + max(min(floor, self._ceiling) - point @ up, 0) * up
@@ -101,7 +104,8 @@ class Limb:
         for _ in range(2):
             if norm(flat(target() - self.here)) < 0.5 * size:
                 break
-            yield from self.go(lambda: above(self.here), 0.5)
+            # A thing may be lifted from beside a wall, as out of a box.
+            yield from self.go(lambda: above(self.here), 0.5 if carried is None else 0.1)
             if (yield from self.go(lambda: above(target()), max(near, 0.3))):
                 break
             floor += size  # something is in the way
@@ -134,8 +138,10 @@ class Limb:
 
     def carry(self, anchor: int, goal: Target) -> Generator[Array, None, bool]:
         """Take a held thing to a goal. Returns whether it is still held."""
+        start = self.at(anchor)
         for action in self.travel(lambda: goal() + self.here - self.at(anchor), 0.1):
             if not self.holds(anchor):
+                self._drops += bool((self.at(anchor) - start) @ self._up > SLIP * self._size)
                 break
             yield action
         return self.holds(anchor)
