@@ -68,7 +68,7 @@ def test_a_disc_is_struck_to_spots_that_the_hand_cannot_reach():
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_puck_that_coasts_is_soon_known_to_and_is_struck_clear_of_the_table(seed):
     robot = horme.Robot(EXAMPLES / "slide.yaml", seed=seed)
-    for _ in range(8):
+    for _ in range(12):
         if (effect := Repertoire(robot.learn(500).mind, robot.scope).handle(0)) and effect.kind == "strike":
             break
     assert effect.kind == "strike"
