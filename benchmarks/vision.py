@@ -18,8 +18,8 @@ from scipy.spatial.distance import cdist
 from worlds import read_example
 
 import horme
-from horme.motivation.interest import interest
-from horme.motivation.situation import Situation
+from horme.motivation.state.interest import interest
+from horme.motivation.state.situation import Situation
 from horme.world.vision.search import Search, grid
 from horme.world.vision.sight import Sight
 

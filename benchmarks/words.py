@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 from running import print_header, print_row
 
 import horme
-from horme.motivation.appraisal import holds
+from horme.motivation.state.appraisal import holds
 from horme.teaching.embedding import Embedding
 from horme.teaching.language import Endpoint, ReplyError
 from horme.teaching.words import interpret

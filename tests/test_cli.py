@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 import horme
 from horme.cli import app, progress
 from horme.memory import folder
-from horme.motivation import competence
+from horme.motivation.state import competence
 
 WORLD = '''
 import atexit, os, signal

@@ -14,7 +14,7 @@ from toys import REACH, Grid, Plane
 
 import horme
 from horme.memory import experience
-from horme.motivation import study
+from horme.motivation.learning import study
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:minari")
 

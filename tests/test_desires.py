@@ -7,7 +7,7 @@ import pytest
 from toys import Cart, Grid, play, with_purpose
 
 import horme
-from horme.motivation.avoidance import every_value
+from horme.motivation.state.avoidance import every_value
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 HALL = (".....S.....",)

@@ -21,7 +21,8 @@ import horme
 from horme import cluster
 from horme.fleets import dispatch
 from horme.memory.experience import Experience
-from horme.motivation import competence, debriefing
+from horme.motivation.practising import debriefing
+from horme.motivation.state import competence
 from horme.skills.effects import RESULTS, Effect, Manoeuvre
 
 STACK = Path(__file__).parent.parent / "examples" / "stack.yaml"

@@ -4,8 +4,8 @@ from toys import Plane
 
 import horme
 from horme.memory import packing
-from horme.motivation.competence import Record, interval
-from horme.motivation.grounding import Search
+from horme.motivation.acting.grounding import Search
+from horme.motivation.state.competence import Record, interval
 from horme.skills.body import survey
 from horme.skills.network import forward, new_net, rescale_inputs
 from horme.skills.things import Hand, find_thing

@@ -5,7 +5,7 @@ from gymnasium import spaces
 from toys import Cart, Grid, play, with_purpose
 
 import horme
-from horme.motivation.gauges import find_gauges
+from horme.motivation.choosing.gauges import find_gauges
 from horme.skills.operators import rules
 from horme.world.actions import Actions
 

@@ -8,7 +8,7 @@ from toys import REACH, Grid, Plane
 
 import horme
 from horme.memory.experience import Experience
-from horme.motivation import study
+from horme.motivation.learning import study
 from horme.teaching.states import observation
 
 WORLDS = {"control": (REACH, Plane), "operators": ({}, lambda: Grid("S....", "....S", limit=25))}

@@ -14,8 +14,8 @@ from test_resuming import broken_and_unbroken
 from toys import Grid, Ice, Plane, play
 
 import horme
-from horme.motivation import drives
-from horme.motivation.drives import Topic
+from horme.motivation.state import drives
+from horme.motivation.state.drives import Topic
 from horme.skills.body import survey
 from horme.skills.control import Lent
 

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from toys import Grid, play
 
 import horme
-from horme.motivation.novelty import bell
+from horme.motivation.state.novelty import bell
 from horme.skills.operators.rules import resample
 from horme.skills.operators.trees import Table, Target, grow
 

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 import horme
 from horme.cli import app
-from horme.motivation.routes import Route
-from horme.motivation.situation import Situation
+from horme.motivation.acting.routes import Route
+from horme.motivation.state.situation import Situation
 from horme.skills.control import Control
 from horme.skills.goals import Point
 

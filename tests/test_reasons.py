@@ -4,8 +4,8 @@ import pytest
 from toys import REACH, Grid, Plane, with_purpose
 
 import horme
-from horme.motivation import competence
 from horme.motivation.reasons import abilities
+from horme.motivation.state import competence
 from horme.report import write_report
 
 

@@ -8,8 +8,8 @@ from toys import Cart, Grid
 
 import horme
 from horme.memory import experience, folder
-from horme.motivation import bookmark, modelling
-from horme.motivation.mind import Working
+from horme.motivation.learning import bookmark, modelling
+from horme.motivation.state.mind import Working
 from horme.skills.operators.graph import Bounds
 
 CHARGE = {"charge": {"goal": "battery > 0.9", "trigger": "battery < 0.1"}}
@@ -75,7 +75,7 @@ def test_a_chancy_world_whose_graphs_grow_around_the_robot(tmp_path, monkeypatch
 
 
 def test_episodes_that_the_robot_ends_itself(tmp_path, monkeypatch):
-    monkeypatch.setattr("horme.motivation.practice.HORIZON", 12)
+    monkeypatch.setattr("horme.motivation.practising.practice.HORIZON", 12)
     broken_and_unbroken(
         tmp_path, {"missions": {"far": "x == 9"}}, lambda: Grid("S.........", limit=None), 300
     )

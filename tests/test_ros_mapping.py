@@ -204,6 +204,6 @@ def test_a_missed_step_is_counted_but_not_remembered():
 def test_lessons_wait_until_the_episode_is_over(monkeypatch):
     env, lessons = Hurried(cartesian=False, limit=0.01), []
     monkeypatch.setattr(Control, "study", lambda *_: lessons.append(env.steps))
-    monkeypatch.setattr("horme.motivation.review.needed", lambda repertoire: repertoire.mind.skills)
+    monkeypatch.setattr("horme.motivation.learning.review.needed", lambda repertoire: repertoire.mind.skills)
     horme.Robot(EXAMPLE, env=env).learn(700)
     assert lessons and not any(step % 50 for step in lessons)

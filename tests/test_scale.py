@@ -5,8 +5,8 @@ import numpy as np
 from gymnasium import spaces
 
 import horme
-from horme.motivation import planning
-from horme.motivation.novelty import Novelty
+from horme.motivation.acting import planning
+from horme.motivation.state.novelty import Novelty
 from horme.skills.operators.planner import EXPLORING, Focus
 
 

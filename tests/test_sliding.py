@@ -9,7 +9,7 @@ from gymnasium import spaces
 from toys import SEND, Ice
 
 import horme
-from horme.motivation.repertoire import Repertoire
+from horme.motivation.state.repertoire import Repertoire
 from horme.skills.aiming import aim
 from horme.skills.body import survey
 

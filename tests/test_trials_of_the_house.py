@@ -9,8 +9,8 @@ from ruamel.yaml import YAML
 
 from horme.envs.house import BATTERY, House
 from horme.memory.experience import Experience
-from horme.motivation.appraisal import Steps, payoff
 from horme.motivation.contexts import find_contexts
+from horme.motivation.state.appraisal import Steps, payoff
 from horme.purpose import read_purpose
 from horme.world.actions import Actions
 from horme.world.layout import Layout

@@ -6,9 +6,9 @@ import pytest
 from gymnasium import spaces
 
 import horme
-from horme.motivation.competence import latest_chance
-from horme.motivation.pursuit import Pursuit
-from horme.motivation.situation import Situation
+from horme.motivation.acting.pursuit import Pursuit
+from horme.motivation.state.competence import latest_chance
+from horme.motivation.state.situation import Situation
 from horme.skills.control import Control
 
 PLANE = spaces.Box(-9.0, 9.0, (2,), float)

@@ -6,9 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from horme.errors import HormeError
-from horme.motivation.episode import Episode
-from horme.motivation.interest import interest
-from horme.motivation.mind import Mind
+from horme.motivation.practising.episode import Episode
+from horme.motivation.state.interest import interest
+from horme.motivation.state.mind import Mind
 from horme.world.spec import WorldSpec
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import TypedDict
 import numpy as np
 
 from horme.arrays import Array, fingerprints, norm, thin
-from horme.motivation import aims
-from horme.motivation.pursuit import Outcome
-from horme.motivation.repertoire import Repertoire
+from horme.motivation.acting.pursuit import Outcome
+from horme.motivation.state import aims
+from horme.motivation.state.repertoire import Repertoire
 from horme.purpose import Choice, Desire
 from horme.trials import Score, Upset, score
 

@@ -11,10 +11,10 @@ from horme.errors import HormeError
 from horme.habitat import Habitat
 from horme.memory import folder
 from horme.memory.experience import Experience
-from horme.motivation import merging
-from horme.motivation.inheritance import inherit
-from horme.motivation.mind import Mind
-from horme.motivation.repertoire import Repertoire
+from horme.motivation.learning import merging
+from horme.motivation.learning.inheritance import inherit
+from horme.motivation.state.mind import Mind
+from horme.motivation.state.repertoire import Repertoire
 from horme.purpose import Purpose, Scope, parse_purpose
 
 Saved = dict[str, Any]  # a domain, and its mind as a tree

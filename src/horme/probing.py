@@ -9,8 +9,8 @@ from typing import Any, TypedDict
 import numpy as np
 
 from horme.arrays import Array
-from horme.motivation.conflicts import conflicts
 from horme.motivation.slips import slips
+from horme.motivation.state.conflicts import conflicts
 from horme.purpose import Condition, Desire, Like, Purpose, Scope
 from horme.purpose.names import written
 from horme.world.gym import World, open_world

@@ -14,16 +14,17 @@ from horme.errors import HormeError
 from horme.habitat import Habitat, opening
 from horme.memory import folder, packing
 from horme.memory.folder import PathLike
-from horme.motivation import aims, bookmark, drives, merging, standing
-from horme.motivation.arbitration import Arbiter
-from horme.motivation.episode import Episode, MakeAgent
-from horme.motivation.life import Life
-from horme.motivation.mind import Stream
-from horme.motivation.policy import Policy
-from horme.motivation.practice import Practice
-from horme.motivation.pursuit import Outcome, Pursuit
-from horme.motivation.repertoire import Repertoire
-from horme.motivation.situation import Situation
+from horme.motivation.acting.pursuit import Outcome, Pursuit
+from horme.motivation.choosing.arbitration import Arbiter
+from horme.motivation.choosing.policy import Policy
+from horme.motivation.learning import bookmark, merging
+from horme.motivation.practising.episode import Episode, MakeAgent
+from horme.motivation.practising.life import Life
+from horme.motivation.practising.practice import Practice
+from horme.motivation.state import aims, drives, standing
+from horme.motivation.state.mind import Stream
+from horme.motivation.state.repertoire import Repertoire
+from horme.motivation.state.situation import Situation
 from horme.purpose import Desire, Purpose, read_purpose
 from horme.shell import UNPRACTISED, Budget, Loop, afterwards, run, whole
 from horme.teaching.pupil import Pupil, PurposeLike

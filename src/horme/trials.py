@@ -7,11 +7,11 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from horme.arrays import thin
-from horme.motivation.competence import interval
-from horme.motivation.interest import interest
-from horme.motivation.policy import Policy
-from horme.motivation.pursuit import HORIZON, Outcome, Pursuit
-from horme.motivation.situation import Situation
+from horme.motivation.acting.pursuit import HORIZON, Outcome, Pursuit
+from horme.motivation.choosing.policy import Policy
+from horme.motivation.state.competence import interval
+from horme.motivation.state.interest import interest
+from horme.motivation.state.situation import Situation
 from horme.world.gym import World
 from horme.world.perturbing import STICKY, WEAKER
 

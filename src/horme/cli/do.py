@@ -15,7 +15,7 @@ from horme.cli.text import count, numbers
 from horme.errors import HormeError
 
 if TYPE_CHECKING:
-    from horme.motivation.pursuit import Outcome
+    from horme.motivation.acting.pursuit import Outcome
 
 
 def do(

@@ -34,7 +34,7 @@ def evaluate(
     It also measures the diversity of what was reached, success at goals never practised, and success under
     sensor noise and changed physics, each on a fifth as many episodes. The memory does not change.
     """
-    from horme.motivation.aims import wanted
+    from horme.motivation.state.aims import wanted
     from horme.robot import load
 
     with load(memory, purpose=purpose, seed=seed, domain=domain, move=move) as robot:

@@ -68,7 +68,7 @@ def learn(
     not competent. Ctrl-C saves. DIR/report.html shows what it learned.
     """
     from horme.account import violations
-    from horme.motivation.conflicts import conflicts
+    from horme.motivation.state.conflicts import conflicts
 
     tls = {"tls_ca_file": tls_ca_file, "tls_cert": tls_cert, "tls_key": tls_key}
     settings = {"copies": copies, "workers": workers, "scheduler": scheduler, "carry": carry, **tls}
@@ -111,7 +111,7 @@ def _fleet(render: bool, settings: Mapping[str, Any]) -> "Fleet | None":
 
 
 def _gauges(robot: "Robot") -> list[Gauge]:
-    from horme.motivation.aims import wanted
+    from horme.motivation.state.aims import wanted
 
     shares = {desire.name: robot.mind.record(desire).competence for desire in wanted(robot.scope)}
     return [Gauge(name, share, f"{share:.0%} competence") for name, share in shares.items()]

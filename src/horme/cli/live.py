@@ -14,7 +14,7 @@ from horme.cli.text import Part, Table, count, paragraphs
 from horme.cli.writing import Run, where_to_look
 
 if TYPE_CHECKING:
-    from horme.motivation.diary import Diary
+    from horme.motivation.state.diary import Diary
     from horme.robot import Robot
 
 

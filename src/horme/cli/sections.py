@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from horme.cli.text import Flow, Part, Table, count
 
 if TYPE_CHECKING:
-    from horme.motivation.standing import Standing
+    from horme.motivation.state.standing import Standing
 
 
 def standings(desires: Mapping[str, "Standing"]) -> list[Part]:

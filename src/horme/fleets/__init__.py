@@ -8,7 +8,7 @@ from horme.fleets import dispatch, lockstep
 from horme.fleets.fleet import Fleet
 from horme.fleets.outpost import Job
 from horme.habitat import Habitat
-from horme.motivation.mind import Mind
+from horme.motivation.state.mind import Mind
 from horme.purpose import Purpose, Scope
 from horme.shell import Budget, Loop
 from horme.world.gym import is_factory

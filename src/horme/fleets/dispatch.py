@@ -13,9 +13,9 @@ from horme.errors import HormeError
 from horme.fleets import outpost
 from horme.fleets.fleet import Fleet
 from horme.memory.experience import Experience
-from horme.motivation.debriefing import debrief
-from horme.motivation.mind import Mind
-from horme.motivation.scouting import Briefing, Findings, Store, brief
+from horme.motivation.practising.debriefing import debrief
+from horme.motivation.practising.scouting import Briefing, Findings, Store, brief
+from horme.motivation.state.mind import Mind
 from horme.purpose import Scope
 from horme.shell import Budget, Loop
 from horme.world.faults import Mender

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from math import inf
 
-from horme.motivation.debriefing import debrief
-from horme.motivation.episode import Episode
-from horme.motivation.mind import Mind
-from horme.motivation.scouting import Camp, Scout, Store, brief
+from horme.motivation.practising.debriefing import debrief
+from horme.motivation.practising.episode import Episode
+from horme.motivation.practising.scouting import Camp, Scout, Store, brief
+from horme.motivation.state.mind import Mind
 from horme.purpose import Scope
 from horme.shell import Budget, Loop, afterwards
 from horme.world.faults import Mender

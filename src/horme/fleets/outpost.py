@@ -10,8 +10,8 @@ from horme.cluster import Parcel
 from horme.errors import HormeError
 from horme.habitat import Habitat, opening
 from horme.memory.experience import Experience
-from horme.motivation.mind import Mind
-from horme.motivation.scouting import Briefing, Camp, Findings, Scout
+from horme.motivation.practising.scouting import Briefing, Camp, Findings, Scout
+from horme.motivation.state.mind import Mind
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 
 from horme.arrays import Array
 from horme.errors import HormeError
-from horme.motivation.tracking import Tracker
+from horme.motivation.state.tracking import Tracker
 from horme.purpose import Desire, Like, read_purpose
 from horme.robot import Robot
 from horme.teaching.pupil import PurposeLike

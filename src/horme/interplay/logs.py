@@ -8,7 +8,7 @@ from typing import Self
 from horme.account import violations
 from horme.errors import HormeError
 from horme.memory.folder import PathLike
-from horme.motivation.aims import wanted
+from horme.motivation.state.aims import wanted
 from horme.robot import Robot
 from horme.world.extras import needing_extras
 

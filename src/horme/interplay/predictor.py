@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from horme.motivation.policy import Policy
+from horme.motivation.choosing.policy import Policy
 from horme.robot import Robot
 
 

@@ -5,17 +5,17 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
-from horme.motivation import aims
-from horme.motivation.competence import WINDOW, interval
-from horme.motivation.conflicts import conflicts
-from horme.motivation.curriculum import describe
-from horme.motivation.imagination import Imagined, recombinations
-from horme.motivation.mind import Mind, Stream
-from horme.motivation.plans import blockade, contradiction
-from horme.motivation.pursuit import Pursuit
-from horme.motivation.repertoire import DOUBT, Repertoire
-from horme.motivation.situation import Situation
-from horme.motivation.standing import standing
+from horme.motivation.acting.plans import blockade, contradiction
+from horme.motivation.acting.pursuit import Pursuit
+from horme.motivation.practising.curriculum import describe
+from horme.motivation.state import aims
+from horme.motivation.state.competence import WINDOW, interval
+from horme.motivation.state.conflicts import conflicts
+from horme.motivation.state.imagination import Imagined, recombinations
+from horme.motivation.state.mind import Mind, Stream
+from horme.motivation.state.repertoire import DOUBT, Repertoire
+from horme.motivation.state.situation import Situation
+from horme.motivation.state.standing import standing
 from horme.purpose import Desire, Own, Scope
 from horme.skills.effects import RECENT, Effect
 from horme.words import count

@@ -12,16 +12,16 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from horme.arrays import Array, draw, thin
-from horme.motivation.chain import Chain, stretched
-from horme.motivation.competence import WINDOW, interval
-from horme.motivation.curriculum import describe
-from horme.motivation.handling import missing
-from horme.motivation.mind import Mind
-from horme.motivation.planning import Errand
-from horme.motivation.pursuit import HORIZON, Pursuit
-from horme.motivation.repertoire import Part
-from horme.motivation.routes import is_maze
-from horme.motivation.steering import Steering
+from horme.motivation.acting.chain import Chain, stretched
+from horme.motivation.acting.handling import missing
+from horme.motivation.acting.planning import Errand
+from horme.motivation.acting.pursuit import HORIZON, Pursuit
+from horme.motivation.acting.routes import is_maze
+from horme.motivation.acting.steering import Steering
+from horme.motivation.practising.curriculum import describe
+from horme.motivation.state.competence import WINDOW, interval
+from horme.motivation.state.mind import Mind
+from horme.motivation.state.repertoire import Part
 from horme.purpose import Desire
 from horme.skills.effects import SLIDES
 from horme.skills.goals import Point

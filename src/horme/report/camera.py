@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from horme.memory.folder import PathLike, is_memory
-from horme.motivation.offers import Option
-from horme.motivation.pursuit import Pursuit
+from horme.motivation.acting.pursuit import Pursuit
+from horme.motivation.choosing.offers import Option
 from horme.report.files import Clip, keep_clip
 from horme.robot import Robot
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from horme.motivation.competence import WINDOW, Record, interval
-from horme.motivation.curriculum import describe
+from horme.motivation.practising.curriculum import describe
 from horme.motivation.reasons import practised
-from horme.motivation.repertoire import Repertoire
+from horme.motivation.state.competence import WINDOW, Record, interval
+from horme.motivation.state.repertoire import Repertoire
 from horme.report.charts import COLOURS, Chart, linear, percent
 from horme.words import count
 

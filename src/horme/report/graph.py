@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from horme.arrays import Array, thin
-from horme.motivation import aims
-from horme.motivation.appraisal import Steps, payoff
-from horme.motivation.curriculum import describe
-from horme.motivation.mind import Stream
+from horme.motivation.practising.curriculum import describe
 from horme.motivation.reasons import practised
-from horme.motivation.repertoire import Repertoire
+from horme.motivation.state import aims
+from horme.motivation.state.appraisal import Steps, payoff
+from horme.motivation.state.mind import Stream
+from horme.motivation.state.repertoire import Repertoire
 from horme.purpose import Desire, Scope
 from horme.skills.control import Control, Lent
 from horme.skills.effects import Effect

@@ -5,12 +5,12 @@ import time
 import numpy as np
 
 from horme.arrays import Array, fingerprints, thin
-from horme.motivation import aims
-from horme.motivation.curriculum import describe
-from horme.motivation.mind import Stream
-from horme.motivation.pursuit import Pursuit
-from horme.motivation.repertoire import Repertoire
-from horme.motivation.situation import Situation
+from horme.motivation.acting.pursuit import Pursuit
+from horme.motivation.practising.curriculum import describe
+from horme.motivation.state import aims
+from horme.motivation.state.mind import Stream
+from horme.motivation.state.repertoire import Repertoire
+from horme.motivation.state.situation import Situation
 from horme.purpose import Desire
 from horme.report.charts import Chart, binned, labelled, number
 from horme.report.graph import achieves

@@ -3,9 +3,9 @@
 import numpy as np
 
 from horme.arrays import Array, tame, thin
-from horme.motivation.appraisal import Steps, payoff
-from horme.motivation.mind import Mind, Stream
-from horme.motivation.novelty import bell
+from horme.motivation.state.appraisal import Steps, payoff
+from horme.motivation.state.mind import Mind, Stream
+from horme.motivation.state.novelty import bell
 from horme.purpose import Scope
 from horme.report.charts import COLOURS, Chart, linear, logarithmic
 from horme.report.graph import deed, routine

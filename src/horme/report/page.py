@@ -11,7 +11,7 @@ from horme.account import violations
 from horme.memory.experience import Experience
 from horme.motivation import reasons
 from horme.motivation.contexts import Account, find_contexts
-from horme.motivation.repertoire import Repertoire
+from horme.motivation.state.repertoire import Repertoire
 from horme.report import curves, graph, maps
 from horme.report.charts import Chart
 from horme.report.files import Clip

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from horme.arrays import Array, tame, thin
-from horme.motivation.appraisal import holds
-from horme.motivation.mind import Mind, Stream
+from horme.motivation.state.appraisal import holds
+from horme.motivation.state.mind import Mind, Stream
 from horme.purpose import Desire, Scope
 from horme.report.charts import Axis, Chart, linear, number
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from horme.motivation import aims
+from horme.motivation.state import aims
 from horme.report.charts import Chart, linear, percent
 from horme.report.curves import MOST_CURVES, curve
 from horme.report.sheet import Section, Sheet, Table

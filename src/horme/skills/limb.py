@@ -96,7 +96,7 @@ class Limb:
         tops = [float(self.at(anchor) @ up) for anchor in loose if anchor != carried]
         floor = max([self.workspace.ground, *tops]) + CLEARANCE * size
         if self._gripped:  # it hangs below the hand, and what has knocked it out once may do so again
-            floor += max(self._gripped[2] @ up, 0) + self._drops * size
+            floor += max(float(self._gripped[2] @ up), 0) + self._drops * size
 
         def above(point: Array) -> Array:
             return point + max(min(floor, self._ceiling) - point @ up, 0) * up

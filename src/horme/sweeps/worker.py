@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from horme.errors import HormeError
 from horme.memory import folder
-from horme.motivation.aims import wanted
+from horme.motivation.state.aims import wanted
 from horme.robot import Robot
 from horme.sweeps.grid import Protocol, Run
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from horme.arrays import Array, thin
 from horme.errors import HormeError, nearest
-from horme.motivation import aims
-from horme.motivation.competence import interval
-from horme.motivation.mind import Mind, Stream
-from horme.motivation.pursuit import Pursuit
-from horme.motivation.situation import Situation
-from horme.motivation.tracking import Tracker
+from horme.motivation.acting.pursuit import Pursuit
+from horme.motivation.state import aims
+from horme.motivation.state.competence import interval
+from horme.motivation.state.mind import Mind, Stream
+from horme.motivation.state.situation import Situation
+from horme.motivation.state.tracking import Tracker
 from horme.purpose import Desire, Purpose, PurposeError, Scope, read_purpose
 from horme.purpose.document import from_text
 from horme.purpose.errors import quoted

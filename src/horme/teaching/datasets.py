@@ -15,7 +15,7 @@ import numpy as np
 from horme.arrays import Array, thin
 from horme.errors import HormeError, nearest
 from horme.memory.experience import Experience
-from horme.motivation.mind import Mind
+from horme.motivation.state.mind import Mind
 from horme.teaching.states import nested
 from horme.world.actions import Actions
 from horme.world.extras import needing_extras

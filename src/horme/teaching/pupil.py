@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from horme.motivation.mind import Mind
+from horme.motivation.state.mind import Mind
 from horme.purpose import Purpose, Scope
 from horme.shell import whole
 
@@ -52,7 +52,7 @@ class Pupil(ABC):
 
     def imitate(self, demonstrations: Any, name: str | None = None) -> "Lesson | None":
         """Take in recorded episodes as experience. Given a `name`, their endings also teach a mission."""
-        from horme.motivation.imitation import watch
+        from horme.motivation.learning.imitation import watch
         from horme.teaching.demonstrations import by_demonstration
         from horme.teaching.studying import read_all
 

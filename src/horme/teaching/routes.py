@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from horme.errors import HormeError
-from horme.motivation.mind import Mind, Stream
+from horme.motivation.state.mind import Mind, Stream
 from horme.purpose import Scope
 from horme.shell import whole
 from horme.teaching.examples import by_example

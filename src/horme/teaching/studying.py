@@ -7,8 +7,8 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from horme.errors import HormeError
-from horme.motivation.mind import Mind
-from horme.motivation.study import lessons, take_in
+from horme.motivation.learning.study import lessons, take_in
+from horme.motivation.state.mind import Mind
 from horme.purpose import Scope
 from horme.shell import held_signals
 from horme.teaching.recordings import Episode, read_episodes

@@ -9,9 +9,9 @@ from ruamel.yaml import YAML
 
 from horme.arrays import Array
 from horme.errors import HormeError
-from horme.motivation.appraisal import holds
-from horme.motivation.conflicts import conflicts
-from horme.motivation.mind import Mind
+from horme.motivation.state.appraisal import holds
+from horme.motivation.state.conflicts import conflicts
+from horme.motivation.state.mind import Mind
 from horme.purpose import Desire, Scope
 from horme.purpose.limits import MAX_FILE_BYTES
 from horme.teaching.pupil import Pupil

@@ -11,7 +11,7 @@ import numpy as np
 from horme.arrays import Array
 from horme.errors import HormeError
 from horme.memory.experience import Experience
-from horme.motivation.appraisal import Steps, payoff
+from horme.motivation.state.appraisal import Steps, payoff
 from horme.purpose import Desire, Expression, Scope
 from horme.purpose.names import written
 from horme.purpose.syntax import parse

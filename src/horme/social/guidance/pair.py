@@ -15,7 +15,7 @@ from horme.errors import HormeError
 from horme.memory import folder, keeping
 from horme.memory.folder import PathLike
 from horme.minds import saved_purpose
-from horme.motivation.competence import interval
+from horme.motivation.state.competence import interval
 from horme.purpose import Purpose, read_purpose
 from horme.robot import Robot
 from horme.shell import UNPRACTISED, log, whole

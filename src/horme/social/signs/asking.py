@@ -4,8 +4,8 @@ from numpy.typing import ArrayLike
 
 from horme.arrays import Array
 from horme.errors import HormeError
-from horme.motivation.policy import Policy
-from horme.motivation.pursuit import Outcome
+from horme.motivation.acting.pursuit import Outcome
+from horme.motivation.choosing.policy import Policy
 from horme.robot import Robot
 from horme.social.signs.signer import Signer
 

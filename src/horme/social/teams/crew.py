@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from horme.arrays import Array, thin
-from horme.motivation.plans import Prospect
-from horme.motivation.pursuit import Pursuit
+from horme.motivation.acting.plans import Prospect
+from horme.motivation.acting.pursuit import Pursuit
 from horme.purpose import Desire
 from horme.social.teams.reach import Leg, Router
 from horme.social.teams.seat import Carry, Seat

@@ -7,8 +7,8 @@ import numpy as np
 
 from horme.arrays import Array, tame
 from horme.errors import HormeError, nearest
-from horme.motivation.pursuit import Status
-from horme.motivation.tracking import Tracker
+from horme.motivation.acting.pursuit import Status
+from horme.motivation.state.tracking import Tracker
 from horme.social.teams.crew import Crew, Setting
 from horme.social.teams.roster import Roster
 from horme.social.teams.seat import Seat

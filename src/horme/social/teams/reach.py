@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from horme.arrays import Array, thin
-from horme.motivation import aims
-from horme.motivation.repertoire import Repertoire
+from horme.motivation.state import aims
+from horme.motivation.state.repertoire import Repertoire
 from horme.purpose import Own
 from horme.social.teams.roster import Act, Member
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from horme.arrays import Array
-from horme.motivation.competence import Record
-from horme.motivation.mind import Mind, Stream
+from horme.motivation.state.competence import Record
+from horme.motivation.state.mind import Mind, Stream
 from horme.purpose import Condition, Desire, Scope
 from horme.world.faults import Mender
 

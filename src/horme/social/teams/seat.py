@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from horme.arrays import Array, norm
-from horme.motivation import aims
-from horme.motivation.pursuit import Pursuit, idle
-from horme.motivation.situation import Situation
+from horme.motivation.acting.pursuit import Pursuit, idle
+from horme.motivation.state import aims
+from horme.motivation.state.situation import Situation
 from horme.purpose import Desire
 from horme.skills.operators.sensors import action_code, number_actions
 from horme.social.teams.reach import Leg, Reach

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from horme.arrays import Array, thin
-from horme.motivation.mind import Stream
+from horme.motivation.state.mind import Stream
 from horme.purpose import Condition, Desire
 from horme.purpose.clauses import Junction
 from horme.social.teams.reach import Reach

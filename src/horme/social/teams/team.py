@@ -14,11 +14,12 @@ from horme.memory import keeping
 from horme.memory.experience import Experience
 from horme.memory.folder import PathLike
 from horme.minds import saved_purpose
-from horme.motivation import aims, bookmark, drives
-from horme.motivation.competence import Record
-from horme.motivation.mind import Mind, Stream
-from horme.motivation.pursuit import HORIZON, Outcome
-from horme.motivation.standing import FREE_PLAY, Standing
+from horme.motivation.acting.pursuit import HORIZON, Outcome
+from horme.motivation.learning import bookmark
+from horme.motivation.state import aims, drives
+from horme.motivation.state.competence import Record
+from horme.motivation.state.mind import Mind, Stream
+from horme.motivation.state.standing import FREE_PLAY, Standing
 from horme.purpose import Purpose, read_purpose
 from horme.shell import UNPRACTISED, Budget, afterwards, run, whole
 from horme.social.teams.commons import Commons

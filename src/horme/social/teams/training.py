@@ -5,12 +5,12 @@ from collections.abc import Callable, Generator, Iterator
 from functools import partial
 
 from horme.arrays import Array, draw
-from horme.motivation import aims
-from horme.motivation.episode import Episode, MakeAgent
-from horme.motivation.exercise import KEPT
-from horme.motivation.mind import Stream
-from horme.motivation.practice import Practice
-from horme.motivation.pursuit import HORIZON
+from horme.motivation.acting.pursuit import HORIZON
+from horme.motivation.practising.episode import Episode, MakeAgent
+from horme.motivation.practising.exercise import KEPT
+from horme.motivation.practising.practice import Practice
+from horme.motivation.state import aims
+from horme.motivation.state.mind import Stream
 from horme.purpose import Desire, Scope
 from horme.shell import Loop
 from horme.social.teams.commons import Commons

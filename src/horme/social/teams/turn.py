@@ -5,14 +5,14 @@ import copy
 import numpy as np
 
 from horme.arrays import Array, draw, norm
-from horme.motivation import aims
-from horme.motivation.bouts import Bouts
-from horme.motivation.curriculum import Activity
-from horme.motivation.exercise import BOUT
-from horme.motivation.poking import Move, Moves
-from horme.motivation.practice import Practice
-from horme.motivation.pursuit import Pursuit
-from horme.motivation.situation import Situation
+from horme.motivation.acting.pursuit import Pursuit
+from horme.motivation.practising.bouts import Bouts
+from horme.motivation.practising.curriculum import Activity
+from horme.motivation.practising.exercise import BOUT
+from horme.motivation.practising.poking import Move, Moves
+from horme.motivation.practising.practice import Practice
+from horme.motivation.state import aims
+from horme.motivation.state.situation import Situation
 from horme.purpose import Desire, Own, Scope
 from horme.skills.effects import Effect
 from horme.skills.limb import STANDOFF

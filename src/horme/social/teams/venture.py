@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from horme.arrays import Array
-from horme.motivation.pursuit import Course, Outcome
+from horme.motivation.acting.pursuit import Course, Outcome
 from horme.social.teams.seat import Seat
 from horme.social.teams.shares import Goal, Share, Survey
 

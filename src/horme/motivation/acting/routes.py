@@ -1,0 +1,187 @@
+"""Ways round walls and what is to be avoided, over the places that the robot remembers."""
+
+import numpy as np
+
+from horme.arrays import Array, norm, thin
+from horme.motivation.state.situation import Situation
+from horme.skills.atlas import Atlas, chart
+from horme.skills.goals import Point
+
+NEAR, FORBIDDEN = 3, 1e4  # what a link costs beside an avoidance, and in it
+AHEAD = 8  # places from the robot to its waypoint, at most
+LEAD = 2  # cells, at least
+WINDING = 1.5  # how much longer than a straight line the tracks over open ground may be
+PATIENCE = 4  # strides
+POINTS, GAPS = 48, 3  # along a line, and how many may lie on unknown ground
+
+
+class Route:
+    """To one goal, for as long as the avoidances and their parameters stay as they are."""
+
+    def __init__(self, situation: Situation, point: Point, goal: Array, always: bool) -> None:
+        self._situation, self._columns, self._goal = situation, point.columns, goal
+        self._atlas = atlas = _atlas(situation, point)
+        is_placed = situation.avoidances.columns & set(point.columns)
+        is_sensed = situation.avoidances.binding and not is_placed
+        self._inside = self._remembered_violations() if is_sensed else self._violations(atlas.centres)
+        self._barred = inside = np.asarray(self._inside.any(1))
+        offsets = np.vstack([np.diag(atlas.cell), -np.diag(atlas.cell)]) * 0.6
+        near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).any(1)
+        near = near.reshape(len(inside), -1)
+        links = np.linspace(atlas.centres[atlas.start], atlas.centres[atlas.end], 9)[1:-1]
+        crossing = self._violations(links.reshape(-1, len(goal))).sum(1).reshape(7, len(atlas.start)).any(0)
+        barred = inside[atlas.end] | crossing
+        self._costs = atlas.lengths * np.where(barred, FORBIDDEN, np.where(near[atlas.end].any(1), NEAR, 1))
+        if always:  # places with few links lie along the walls, where corners catch
+            self._costs *= (
+                1 + np.maximum(8 - np.bincount(atlas.start, minlength=len(inside)), 0)[atlas.end] / 3
+            )
+        body = situation.mind.body
+        assert body
+        # A nimble body that gets no nearer is caught: on a wall, or at the berth that the shield keeps.
+        is_nimble = (body.driven & (body.carry < 0.5))[point.columns].all()
+        self._patience = PATIENCE * body.stride(point.columns) if always or is_nimble else np.inf
+        self._moved: tuple[float, Array] = situation.step, situation.row[point.columns]  # the last progress
+        self._gained: tuple[float, float] = situation.step, np.inf  # and the least distance that was left
+        self._detour = -np.inf, goal  # until when, and where to
+        self._last = atlas.nearest(goal, inside)
+        self._distance = atlas.distances(self._last, self._costs)
+
+        # The skill's own way is kept unless it could well lead through an avoidance.
+        here = situation.row[point.columns]
+        there, first = atlas.distances(self._last, atlas.lengths), atlas.nearest(here)
+        through = atlas.distances(first, atlas.lengths, outwards=True)[atlas.start] + there[atlas.end]
+        tempting = (through[barred] < 2 * there[first] + AHEAD).any()
+        self.is_needed = bool(np.isfinite(there[first]) and (always or tempting or self._crosses(here, goal)))
+        # A vehicle cannot step sideways, so waypoints on its old, winding tracks hold it up.
+        is_vehicle = not (body.driven | body.resting)[point.columns].any()
+        self._apart = atlas.apart(self._last) if self.is_needed and is_vehicle else None
+
+    def blockers(self) -> list[str]:
+        """The avoidances that bar every known way, unless the robot is in one already."""
+        avoidances, atlas = self._situation.avoidances, self._atlas
+        if not self.is_needed or avoidances.broken:
+            return []
+        place = self._place()
+        if not FORBIDDEN / 10 < self._distance[place] < np.inf or self._is_clear():
+            return []
+        return avoidances.to_blame(self._inside[self._path(place, len(atlas.centres))].max(0))
+
+    def waypoint(self) -> Array:
+        if not self.is_needed or self._is_in_sight():
+            return self._goal
+        atlas, here = self._atlas, self._situation.row[self._columns]
+        if (detour := self._way_out(here)) is not None:
+            return detour
+        path = self._path(self._place(), AHEAD)
+        if self._situation.avoidances.broken and not self._barred[path].all():  # first of all, get out
+            return self._beyond(here, atlas.centres[path[self._barred[path].argmin()]])
+        arrives = bool(path[-1] == self._last) or len(path) == 1
+        options = np.vstack([atlas.centres[path[1:]], *[self._goal] * arrives])
+        # The furthest that lies in a straight line over known ground.
+        lines = np.linspace(here, options, POINTS + 1)[1:].reshape(-1, len(here))
+        clear = (~atlas.has_been(lines)).reshape(POINTS, -1).sum(0) <= GAPS
+        # A line that is much shorter than the path may pass through a chink.
+        walked = norm(np.diff(options, axis=0, prepend=here[None]) / atlas.cell).cumsum()
+        clear &= norm((options - here) / atlas.cell) > 0.7 * walked - 0.5
+        if not self._situation.avoidances.broken:
+            clear &= ~self._violations(lines).any(1).reshape(POINTS, -1).any(0)
+        clear[-1] |= arrives and len(options) <= 2
+        best = np.flatnonzero(clear)[-1] if clear.any() else min(1, len(options) - 1)
+        if arrives and best == len(options) - 1:
+            return self._goal
+        return self._beyond(here, options[best])
+
+    def _beyond(self, here: Array, there: Array) -> Array:
+        """A skill slows down near its goal, so a close waypoint is pushed out."""
+        return here + (there - here) * max(1, LEAD / (norm((there - here) / self._atlas.cell) + 1e-9))
+
+    def _way_out(self, here: Array) -> Array | None:
+        """While the robot is caught on something, a place nearby to head for instead."""
+        atlas, situation = self._atlas, self._situation
+        place, is_there = self._place(), norm((here - self._goal) / atlas.cell) < 0.5
+        if is_there or norm((here - self._moved[1]) / atlas.cell) > 0.3:
+            self._moved = situation.step, here
+        if is_there or self._distance[place] < self._gained[1]:
+            self._gained = situation.step, self._distance[place]
+        # It may stand against a corner, or go to and fro between two places.
+        if situation.step > min(self._moved[0], self._gained[0] + 2 * self._patience) + self._patience:
+            if len(beside := atlas.end[(atlas.start == place) & ~self._barred[atlas.end]]):
+                self._detour = situation.step + self._patience, atlas.centres[situation.rng.choice(beside)]
+            self._moved = situation.step + self._patience, here
+            self._gained = self._moved[0], self._distance[place]
+        return self._detour[1] if situation.step < self._detour[0] else None
+
+    def _place(self) -> int:
+        barred = None if self._situation.avoidances.broken else self._barred
+        return self._atlas.nearest(self._situation.row[self._columns], barred)
+
+    def _path(self, place: int, length: int) -> list[int]:
+        atlas, path = self._atlas, [place]
+        while len(path) <= length and 0 < self._distance[path[-1]] < np.inf:
+            links = np.flatnonzero(atlas.start == path[-1])
+            path.append(atlas.end[links[(self._costs[links] + self._distance[atlas.end[links]]).argmin()]])
+        return path
+
+    def _is_in_sight(self) -> bool:
+        """Whether the straight way is safe, and the known way so little longer that no wall lies between."""
+        if self._apart is None or self._situation.avoidances.broken:
+            return False
+        here = self._situation.row[self._columns]
+        straight = norm((here - self._goal) / self._atlas.cell)
+        return self._apart[self._place()] < WINDING * straight + LEAD and not self._crosses(here, self._goal)
+
+    def _is_clear(self) -> bool:
+        here = self._situation.row[self._columns]
+        return bool(norm((here - self._goal) / self._atlas.cell) < 2) and not self._crosses(here, self._goal)
+
+    def _crosses(self, start: Array, end: Array) -> bool:
+        return bool(self._violations(np.linspace(start, end, POINTS)).any())
+
+    def _violations(self, values: Array) -> Array:
+        rows = np.tile(self._situation.row, (len(values), 1))
+        rows[:, self._columns] = values
+        return self._situation.avoidances.margins(rows, rows) > 0
+
+    def _remembered_violations(self) -> Array:
+        """Where an avoidance that is sensed rather than placed, such as a bump, has often been true."""
+        atlas, mind, avoidances = self._atlas, self._situation.mind, self._situation.avoidances
+        if (key := (self._columns.tobytes(), avoidances.binding)) not in mind.working.hazards:
+            index = thin(mind.experience.steps(), 4000) + 1
+            rows = mind.experience.rows[index]
+            places = np.array([atlas.nearest(values) for values in rows[:, self._columns]])
+            true = avoidances.margins(rows, mind.experience.before(index)) > 0
+            counts = np.transpose([np.bincount(places, column, len(atlas.centres)) for column in true.T])
+            mind.working.hazards[key] = counts > 0.3 * np.bincount(places, minlength=len(counts))[:, None]
+        return mind.working.hazards[key]
+
+
+def is_maze(situation: Situation, point: Point) -> bool:
+    """Whether these columns are the robot's place on a floor with walls on it."""
+    mind = situation.mind
+    if not mind.body or not mind.reviewed or mind.actions.choices or len(point.columns) != 2:
+        return False
+    return bool(mind.body.driven[point.columns].all()) and _atlas(situation, point).marks is not None
+
+
+def _atlas(situation: Situation, point: Point) -> Atlas:
+    mind, key = situation.mind, point.columns.tobytes()
+    assert mind.body
+    if key not in mind.working.atlases:
+        cell = np.minimum(
+            point.tolerance, np.maximum(mind.body.spread[point.columns] / 3, point.tolerance / 3)
+        )
+        # A body that covers ground in jumps would leap over smaller places.
+        cell = np.maximum(cell, (mind.body.pace * np.where(mind.body.carry < 0.5, 2.5, 1.4))[point.columns])
+        columns, repertoire = point.columns, situation.repertoire
+        own = mind.body.original[columns].tolist()
+        for thing in repertoire.touched(tuple(own)):
+            if (
+                mind.workspace
+                and repertoire.effect("hold", thing)
+                and set(own) == set(repertoire.things[thing])
+            ):
+                # A held thing can go wherever the hand has been.
+                columns = mind.workspace.hand[[repertoire.things[thing].tolist().index(c) for c in own]]
+        mind.working.atlases[key] = chart(mind.experience, mind.body, columns, cell)
+    return mind.working.atlases[key]

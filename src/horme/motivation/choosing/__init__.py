@@ -1,0 +1,1 @@
+"""Which desire to serve now."""

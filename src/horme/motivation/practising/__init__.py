@@ -1,0 +1,1 @@
+"""Episodes of practice and of life."""

@@ -1,0 +1,1 @@
+"""What the robot knows and wants, and the present moment."""
