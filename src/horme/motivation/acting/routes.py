@@ -172,7 +172,9 @@ def _atlas(situation: Situation, point: Point) -> Atlas:
             point.tolerance, np.maximum(mind.body.spread[point.columns] / 3, point.tolerance / 3)
         )
         # A body that covers ground in jumps would leap over smaller places.
-        cell = np.maximum(cell, (mind.body.pace * np.where(mind.body.carry < 0.5, 2.5, 1.4))[point.columns])
+        # One that coasts gets larger places only round avoidances, since they also blunt its aim in a maze.
+        reach = np.where(mind.body.carry < 0.5, 2.5, 1.4 if situation.avoidances.columns else 0)
+        cell = np.maximum(cell, (mind.body.pace * reach)[point.columns])
         columns, repertoire = point.columns, situation.repertoire
         own = mind.body.original[columns].tolist()
         for thing in repertoire.touched(tuple(own)):
