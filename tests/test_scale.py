@@ -1,27 +1,12 @@
 """Work that must not grow faster than its job, counted and never timed."""
 
-import gymnasium as gym
 import numpy as np
-from gymnasium import spaces
+from wide_worlds import Panel
 
 import horme
 from horme.motivation.acting import planning
 from horme.motivation.state.novelty import Novelty
 from horme.skills.operators.planner import EXPLORING, Focus
-
-
-class Panel(gym.Env):
-    def __init__(self, switches):
-        self.action_space, self.observation_space = spaces.Discrete(switches), spaces.MultiBinary(switches)
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.on = self.np_random.integers(2, size=self.action_space.n, dtype=np.int8)
-        return self.on.copy(), {}
-
-    def step(self, action):
-        self.on[action] ^= 1
-        return self.on.copy(), 0.0, False, False, {}
 
 
 def having_fiddled(switches, purpose):

@@ -111,7 +111,5 @@ def _check_call(call: ast.Call) -> None:
         raise ExpressionError(f"unknown function {quoted(name)}. {nearest(name.split('.')[-1], FUNCTIONS)}")
     wanted = FUNCTIONS[name]
     if not call.args or wanted not in (None, len(call.args)):
-        count = {None: "one or more arguments", 1: "one argument", 2: "two arguments", 3: "three arguments"}[
-            wanted
-        ]
-        raise ExpressionError(f"{name}() was given {len(call.args)}. Give it {count}.")
+        counts = {None: "one or more arguments", 1: "one argument", 2: "two arguments", 3: "three arguments"}
+        raise ExpressionError(f"{name}() was given {len(call.args)}. Give it {counts[wanted]}.")
