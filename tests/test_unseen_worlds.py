@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
+from toys import with_purpose
 
 import horme
 from horme.motivation.acting.pursuit import Pursuit
@@ -156,6 +157,26 @@ def test_a_noisy_puck_with_its_axes_the_other_way_round_is_pushed(seed):
     goal = "distance([observation[1], observation[0]], [300, 700]) < 40"
     robot = horme.Robot({"episode_steps": 120, "missions": {"go": goal}}, env=Puck, seed=seed).learn(800)
     assert competence(robot, 3) == 1
+
+
+@pytest.mark.parametrize(
+    ("zone", "status"), [("distance(puck, [500, 500]) < 70", "met"), ("450 < puck[0] < 550", "no plan")]
+)
+def test_a_pushed_puck_keeps_out_of_a_zone_that_is_forbidden_after_learning(tmp_path, zone, status):
+    features = {"puck": "[observation[1], observation[0]]"}
+    spot = {"low": [300, 300], "high": [700, 700]}
+    missions = {"go": {"goal": "distance(puck, spot) < 40", "for_any": {"spot": spot}}}
+    purpose, world = {"episode_steps": 150, "features": features, "missions": missions}, Puck()
+    robot = horme.Robot(purpose, env=world, seed=1).learn(1500)
+    robot = with_purpose(robot, tmp_path, purpose | {"avoid": {"zone": zone}})
+    for y in (470, 500, 540):
+        world.reset(seed=y)
+        world.puck, policy = np.array([350.0, y]), robot.pursue("go", spot=[660, 500])
+        for _ in range(200):
+            world.step(policy(world.sense()))
+            assert np.linalg.norm(world.puck - 500) > 70
+            assert status == "met" or world.puck[0] < 450
+        assert policy.status == status
 
 
 def test_a_gauge_is_refilled_where_it_has_risen():

@@ -61,10 +61,20 @@ def chart(experience: Experience, body: Body, columns: Array, cell: Array) -> At
     reversible = bool(body.driven[columns].all())
     if reversible and len(columns) <= 3 and _is_open(experience, body, columns):
         # With no walls to find, the ground between the robot's tracks is as good as the tracks.
-        return replace(
-            _join(*_lattice(body.low[columns], body.high[columns], cell), reversible=True), marks=None
-        )
+        return _open_ground(body.low[columns], body.high[columns], cell)
     return _join(values, cell, reversible=reversible)
+
+
+def chart_surface(experience: Experience, body: Body, columns: Array, cell: Array, up: Array) -> Atlas:
+    """Where a thing can be slid: the range over which it has lain at its usual height."""
+    values, home = thin(experience.rows, 50_000)[:, columns], body.home[columns]
+    lying = np.vstack([home, values[np.abs((values - home) / cell @ up) < 0.2]])
+    atlas = _open_ground(np.where(up, home, lying.min(0)), np.where(up, home, lying.max(0)), cell)
+    return replace(atlas, centres=np.where(up, home, atlas.centres), spots=np.where(up, home, atlas.spots))
+
+
+def _open_ground(low: Array, high: Array, cell: Array) -> Atlas:
+    return replace(_join(*_lattice(low, high, cell), reversible=True), marks=None)
 
 
 def _is_open(experience: Experience, body: Body, columns: Array) -> bool:

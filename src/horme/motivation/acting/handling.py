@@ -31,11 +31,15 @@ class Handling:
         self.is_watching = False  # how a shot ends
         self._goal: Array = np.empty(0)
         self._grabs = 0
+        # `Loads` screens a thing. The forward model would take it to follow the hand all the time.
+        read = self._limb.hand.body.original[list(situation.avoidances.columns)]
+        self._is_only_concern = part.kind == "thing" and set(read.tolist()) <= set(part.own)
         self._moves = self._run(anew)
 
     def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
         self._goal = goal
-        return self._screened(next(self._moves))
+        self._situation.shield.escorted |= self._is_only_concern
+        return next(self._moves)
 
     def steps(self, row: Array, previous: Array, goal: Array) -> float:
         limb, size = self._limb, self._limb.workspace.size
@@ -47,36 +51,10 @@ class Handling:
         way = 0 if effect.kind == "switch" else 2 + 2 * norm(goal - limb.at(anchor)) / limb.hand.length
         return float(self.stride * (way + (0 if limb.holds(anchor) else sum(strides))))
 
-    def _screened(self, action: Array) -> Array:
-        """Keep a carried thing out of the avoidances. The shield cannot tell whether a thing is held."""
-        situation, limb, part = self._situation, self._limb, self._part
-        avoidances, hand = situation.avoidances, limb.hand
-        if (
-            part.kind != "thing"
-            or not avoidances.binding
-            or not situation.repertoire.effect("hold", part.number)
-        ):
-            return action
-        copies = np.flatnonzero(np.isin(hand.body.original, part.own))
-        situation.shield.escorted |= avoidances.columns <= set(copies.tolist())
-        if not limb.holds(part.number):
-            return action
-        # The move itself; then the same without one axis or another; then each way, and staying.
-        spare, axes = hand.spare(action), np.eye(len(part.own))
-        move = (action - spare) @ hand.body.effect[:, hand.columns]
-        moves = np.vstack(
-            [move, move * (1 - axes), move * axes, norm(move) * axes, -norm(move) * axes, 0 * move]
-        )
-        carry = hand.body.carry[hand.columns]
-        ends = (moves + carry * (limb.here - situation.previous[hand.columns])) / np.maximum(1 - carry, 0.2)
-        rows = np.tile(situation.row, (3, len(moves), 1))
-        along = [part.own.index(column) for column in hand.body.original[copies]]
-        rows[:, :, copies] += np.multiply.outer([0.4, 0.8, 1.3], ends[:, along])
-        rows = rows.reshape(-1, len(situation.row))
-        depth = np.maximum(avoidances.margins(rows, np.tile(situation.row, (len(rows), 1))), 0).sum(1)
-        harm = depth.reshape(3, -1).sum(0)
-        best = np.where(harm <= harm.min(), norm(moves - move), np.inf).argmin()
-        return (moves[best] @ hand.inverse + spare).clip(-1, 1) if best else action
+    @property
+    def _is_placed(self) -> bool:
+        way = self._limb.workspace.flat(self._goal - self._limb.at(self._part.number))
+        return bool(norm(way) < PLACED * self.tolerance)
 
     def _effect(self, goal: Array) -> Effect | None:
         repertoire, part = self._situation.repertoire, self._part
@@ -111,8 +89,14 @@ class Handling:
     def _push(self, effect: Effect) -> Actions:
         anchor = self._part.number
         yield from self._wait()
+        if self._is_placed:
+            return
         yield from prepare(self._situation, effect)
-        yield from self._limb.push(effect, anchor, lambda: self._goal, PLACED * self.tolerance)
+        for action in self._limb.push(effect, anchor, lambda: self._goal, PLACED * self.tolerance):
+            goal = self._goal
+            yield action
+            if norm(self._goal - goal) > self._limb.workspace.size:  # a new leg may need a new stance
+                return
 
     def _drag(self, effect: Effect) -> Actions:
         limb, anchor = self._limb, self._part.number
@@ -127,7 +111,7 @@ class Handling:
         yield from self._wait()
         yield from prepare(self._situation, effect)
         start, flat = limb.at(anchor), limb.workspace.flat
-        if norm(flat(self._goal - start)) < PLACED * self.tolerance:
+        if self._is_placed:
             return
         blow = yield from limb.strike(effect, anchor, flat(aim(effect.shots, flat(self._goal - start))))
         here, past, fastest = limb.here, effect.shots.reshape(-1, 2, len(blow)), 0.0

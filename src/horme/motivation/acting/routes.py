@@ -4,7 +4,8 @@ import numpy as np
 
 from horme.arrays import Array, norm, thin
 from horme.motivation.state.situation import Situation
-from horme.skills.atlas import Atlas, chart
+from horme.skills.atlas import Atlas, chart, chart_surface
+from horme.skills.effects import SLIDES, Effect
 from horme.skills.goals import Point
 
 NEAR, FORBIDDEN = 3, 1e4  # what a link costs beside an avoidance, and in it
@@ -26,6 +27,10 @@ class Route:
         self._inside = self._remembered_violations() if is_sensed else self._violations(atlas.centres)
         self._barred = inside = np.asarray(self._inside.any(1))
         offsets = np.vstack([np.diag(atlas.cell), -np.diag(atlas.cell)]) * 0.6
+        self._berth: Array | None = None
+        self._leg: Array | None = None
+        if (up := _surface(situation, point)) is not None:
+            self._berth = offsets = offsets[offsets @ up == 0]
         near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).any(1)
         near = near.reshape(len(inside), -1)
         links = np.linspace(atlas.centres[atlas.start], atlas.centres[atlas.end], 9)[1:-1]
@@ -70,7 +75,19 @@ class Route:
     def waypoint(self) -> Array:
         if not self.is_needed or self._is_in_sight():
             return self._goal
-        atlas, here = self._atlas, self._situation.row[self._columns]
+        here, leg = self._situation.row[self._columns], self._leg
+        # A slid thing cannot be turned at speed, so it is brought to the end of each leg.
+        if (
+            self._berth is None
+            or leg is None
+            or norm((leg - here) / self._atlas.cell) < 0.6
+            or self._crosses(here, leg)
+        ):
+            leg = self._leg = self._furthest(here)
+        return leg
+
+    def _furthest(self, here: Array) -> Array:
+        atlas = self._atlas
         if (detour := self._way_out(here)) is not None:
             return detour
         path = self._path(self._place(), AHEAD)
@@ -79,13 +96,13 @@ class Route:
         arrives = bool(path[-1] == self._last) or len(path) == 1
         options = np.vstack([atlas.centres[path[1:]], *[self._goal] * arrives])
         # The furthest that lies in a straight line over known ground.
-        lines = np.linspace(here, options, POINTS + 1)[1:].reshape(-1, len(here))
-        clear = (~atlas.has_been(lines)).reshape(POINTS, -1).sum(0) <= GAPS
+        lines = np.linspace(here, options, POINTS + 1)[1:]
+        clear = (~atlas.has_been(lines.reshape(-1, len(here)))).reshape(POINTS, -1).sum(0) <= GAPS
         # A line that is much shorter than the path may pass through a chink.
         walked = norm(np.diff(options, axis=0, prepend=here[None]) / atlas.cell).cumsum()
         clear &= norm((options - here) / atlas.cell) > 0.7 * walked - 0.5
         if not self._situation.avoidances.broken:
-            clear &= ~self._violations(lines).any(1).reshape(POINTS, -1).any(0)
+            clear &= ~self._is_risky(here, lines)
         clear[-1] |= arrives and len(options) <= 2
         best = np.flatnonzero(clear)[-1] if clear.any() else min(1, len(options) - 1)
         if arrives and best == len(options) - 1:
@@ -136,7 +153,16 @@ class Route:
         return bool(norm((here - self._goal) / self._atlas.cell) < 2) and not self._crosses(here, self._goal)
 
     def _crosses(self, start: Array, end: Array) -> bool:
-        return bool(self._violations(np.linspace(start, end, POINTS)).any())
+        return bool(self._is_risky(start, np.linspace(start, end[None], POINTS))[0])
+
+    def _is_risky(self, here: Array, lines: Array) -> Array:
+        """For lines of [points, n, columns]. A slid thing strays, so it has a berth, tapered at the ends."""
+        if self._berth is not None:
+            room = np.minimum(*(norm((lines - end) / self._atlas.cell) for end in (here, self._goal)))
+            beside = lines + np.minimum(room / 1.5, 1)[..., None] * self._berth[:, None, None]
+            lines = np.concatenate([lines, *beside])
+        hits = self._violations(lines.reshape(-1, len(here))).any(1)
+        return np.asarray(hits.reshape(len(lines), -1).any(0))
 
     def _violations(self, values: Array) -> Array:
         rows = np.tile(self._situation.row, (len(values), 1))
@@ -164,26 +190,42 @@ def is_maze(situation: Situation, point: Point) -> bool:
     return bool(mind.body.driven[point.columns].all()) and _atlas(situation, point).marks is not None
 
 
+def _thing(situation: Situation, point: Point) -> tuple[Effect, list[int]] | None:
+    """If these columns are the position of a thing: how it is moved, and the hand's axis for each."""
+    repertoire, body = situation.repertoire, situation.mind.body
+    assert body
+    own = body.original[point.columns].tolist()
+    for thing in repertoire.touched(own):
+        if (effect := repertoire.handle(thing)) and set(own) == set(
+            axes := repertoire.things[thing].tolist()
+        ):
+            return effect, [axes.index(column) for column in own]
+    return None
+
+
+def _surface(situation: Situation, point: Point) -> Array | None:
+    """If these columns are a thing that can only be slid: which way is up, along them."""
+    found = _thing(situation, point)
+    return situation.limb.workspace.up[found[1]] if found and found[0].kind in SLIDES else None
+
+
 def _atlas(situation: Situation, point: Point) -> Atlas:
-    mind, key = situation.mind, point.columns.tobytes()
-    assert mind.body
-    if key not in mind.working.atlases:
-        cell = np.minimum(
-            point.tolerance, np.maximum(mind.body.spread[point.columns] / 3, point.tolerance / 3)
-        )
-        # A body that covers ground in jumps would leap over smaller places.
-        # One that coasts gets larger places only round avoidances, since they also blunt its aim in a maze.
-        reach = np.where(mind.body.carry < 0.5, 2.5, 1.4 if situation.avoidances.columns else 0)
-        cell = np.maximum(cell, (mind.body.pace * reach)[point.columns])
-        columns, repertoire = point.columns, situation.repertoire
-        own = mind.body.original[columns].tolist()
-        for thing in repertoire.touched(tuple(own)):
-            if (
-                mind.workspace
-                and repertoire.effect("hold", thing)
-                and set(own) == set(repertoire.things[thing])
-            ):
-                # A held thing can go wherever the hand has been.
-                columns = mind.workspace.hand[[repertoire.things[thing].tolist().index(c) for c in own]]
-        mind.working.atlases[key] = chart(mind.experience, mind.body, columns, cell)
-    return mind.working.atlases[key]
+    atlases, key = situation.mind.working.atlases, point.columns.tobytes()
+    if key not in atlases:
+        atlases[key] = _chart(situation, point)
+    return atlases[key]
+
+
+def _chart(situation: Situation, point: Point) -> Atlas:
+    experience, body, columns = situation.mind.experience, situation.mind.body, point.columns
+    assert body
+    if (up := _surface(situation, point)) is not None:
+        return chart_surface(experience, body, columns, np.full(len(up), situation.limb.workspace.size), up)
+    cell = np.minimum(point.tolerance, np.maximum(body.spread[columns] / 3, point.tolerance / 3))
+    # A body that covers ground in jumps would leap over smaller places.
+    # One that coasts gets larger places only round avoidances, since they also blunt its aim in a maze.
+    reach = np.where(body.carry < 0.5, 2.5, 1.4 if situation.avoidances.columns else 0)
+    cell = np.maximum(cell, (body.pace * reach)[columns])
+    if held := _thing(situation, point):  # it can go wherever the hand has been
+        columns = situation.limb.workspace.hand[held[1]]
+    return chart(experience, body, columns, cell)

@@ -1,6 +1,7 @@
 """What the robot can change, and which way of doing so has worked best: a quick one, or a learned skill."""
 
 import re
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -58,7 +59,7 @@ class Repertoire:
         near = (thing for kind in self._families[1] if anchor in kind for thing in kind)
         return [thing for thing in dict.fromkeys(near) if thing != anchor]
 
-    def touched(self, columns: tuple[int, ...] | set[int]) -> list[int]:
+    def touched(self, columns: Collection[int]) -> list[int]:
         """The things that have some of these columns in their position."""
         if not self.mind.body or not (workspace := self.mind.workspace):
             return []

@@ -6,6 +6,7 @@ import numpy as np
 
 from horme.arrays import Array
 from horme.motivation.state.avoidance import Avoidances
+from horme.motivation.state.loads import Loads
 from horme.motivation.state.mind import Mind
 from horme.motivation.state.repertoire import Repertoire
 from horme.motivation.state.shield import Shield
@@ -33,6 +34,7 @@ class Situation:
         self._was_sound = True
         self._fork: Planner | None = None
         self._limb: Limb | None = None
+        self._watched: Loads | None = None
 
     @property
     def remembered(self) -> Array:
@@ -90,6 +92,15 @@ class Situation:
 
     def take(self, action: Array) -> Array:
         """The action to send: this one, unless it would break an avoidance. Operators have seen to that."""
-        self.action = action if self.planner else self.shield.screen(*self.ahead, action)
+        if not self.planner:
+            if self.avoidances.binding and self.mind.effects and self.mind.workspace:
+                action = self._loads().screen(self.row, self.previous, action)
+            action = self.shield.screen(*self.ahead, action)
+        self.action = action
         self._sent = [*self._sent[1:], self.action]
         return self.action
+
+    def _loads(self) -> Loads:
+        if not self._watched or self._watched.limb is not self.limb:
+            self._watched = Loads(self.limb, self.repertoire, self.avoidances)
+        return self._watched
