@@ -13,7 +13,12 @@ from horme.errors import HormeError
 from horme.world.actions import Actions
 
 LOPSIDED = spaces.Box(np.float32([0, -5, 2]), np.float32([1, 20, 2]))
+ARM = spaces.Dict(lift=LOPSIDED, grip=spaces.Discrete(2), wrist=spaces.Tuple([spaces.Box(0, 4, (), float)]))
+PANEL = spaces.Tuple([spaces.Discrete(3, start=-1), spaces.Dict({1: spaces.MultiBinary(2)})])
 SPACES = [
+    ARM,
+    PANEL,
+    spaces.Dict({0: LOPSIDED, 1: LOPSIDED}),
     LOPSIDED,
     spaces.Box(-0.1, 0.1, (2, 2), np.float64),
     spaces.Box(-0.1, 0.3, (), np.float32),
@@ -41,6 +46,30 @@ def test_any_code_gives_a_legal_action(space, data):
 def test_actions_survive_strict_json(space):
     actions = Actions.of(space)
     assert Actions.from_json(json.loads(json.dumps(actions.to_json(), allow_nan=False))) == actions
+
+
+def test_a_plain_space_is_saved_with_no_word_of_parts():
+    saved = {"shape": [], "dtype": "int64", "low": [0], "high": [1], "choices": [2], "scalar": True}
+    assert Actions.of(spaces.Discrete(2)).to_json() == saved
+
+
+@pytest.mark.parametrize("space", SPACES, ids=str)
+def test_an_action_comes_back_from_its_code_alone_or_in_a_batch(space):
+    actions, _ = Actions.of(space), space.seed(0)
+    sent = np.array([actions.numbers(space.sample()) for _ in range(5)])
+    codes = actions.codes(sent)
+    assert np.allclose([actions.numbers(actions.to_world(code)) for code in codes], sent, atol=1e-5)
+    assert np.allclose(actions.numbers(actions.to_world(codes), (5,)), sent, atol=1e-5)
+
+
+def test_parts_are_choices_only_if_all_are():
+    arm, panel = Actions.of(ARM), Actions.of(PANEL)
+    assert (arm.choices, arm.size, panel.choices) == ((), 5, (3, 2, 2))
+    assert (
+        arm.name(np.float32([0.1, -1, 1, 0, 0.5])) == "{'grip': 1, 'lift': [0.0, 20.0, 2.0], 'wrist': [3.0]}"
+    )
+    assert panel.name(np.float32([1, 0, 0, 0, 1, 1, 0])) == "[-1, {'1': [1, 0]}]"
+    assert Actions.of(spaces.Dict(list(ARM.items())[::-1])) == arm
 
 
 def test_each_dimension_spans_its_own_range():
@@ -78,7 +107,11 @@ def test_an_integer_box_is_choices_when_narrow_and_rounded_when_wide():
         (spaces.Box(0, np.inf, (2,)), "unbounded"),
         (spaces.Box(0, np.inf, (2,), np.int64), "unbounded"),
         (spaces.Box(0, np.finfo(np.float32).max, (2,)), "unbounded"),
-        (spaces.Dict(a=spaces.Discrete(2)), "not supported"),
+        (spaces.Dict(a=spaces.Discrete(2), b=spaces.Text(2)), "space Text.* not supported"),
+        (spaces.Dict(), "not supported"),
+        (spaces.Dict({(0, 1): spaces.Discrete(2)}), "not supported"),
+        (spaces.Tuple([spaces.Box(0, np.inf, (2,))]), "unbounded"),
+        (spaces.Tuple([spaces.Discrete(600)] * 2), "limit of 1,024"),
         (spaces.Discrete(10**9), "limit of 1,024"),
         (spaces.Box(0, 1, (1025,)), "limit of 1,024"),
     ],
@@ -96,4 +129,11 @@ def test_differences_are_named():
     ]
     assert three.differences(Actions.of(LOPSIDED)) == [
         "the action was a single choice and is now continuous float32 of shape (3,)"
+    ]
+    one, two, other = (
+        Actions.of(spaces.Dict({k: spaces.Discrete(n)})) for k, n in zip("aab", (2, 3, 2), strict=True)
+    )
+    assert one.differences(two) == ["'action.a' ran from 0 to 1 and now runs from 0 to 2"]
+    assert one.differences(other) == [
+        "the action was Dict('a': a single choice) and is now Dict('b': a single choice)"
     ]

@@ -43,7 +43,7 @@ class Predictor:
             for at in np.flatnonzero(np.broadcast_to(episode_start, len(each))):
                 self.policies[at] = self._pursue(each[at])
         actions = [policy(own) for policy, own in zip(self.policies, each, strict=True)]
-        return actions[0] if count is None else np.array(actions), None
+        return actions[0] if count is None else _batch(actions), None
 
     def _count(self, observation: Any) -> int | None:
         try:
@@ -64,3 +64,13 @@ def _item(batch: Any, at: int) -> Any:
     if isinstance(batch, tuple) and not isinstance(batch[0], str):  # a batch of texts is a tuple too
         return tuple(_item(part, at) for part in batch)
     return batch[at]
+
+
+def _batch(items: list[Any]) -> Any:
+    """The inverse of `_item`."""
+    first = items[0] if items else None
+    if isinstance(first, dict):
+        return {key: _batch([item[key] for item in items]) for key in first}
+    if isinstance(first, tuple):
+        return tuple(_batch(list(parts)) for parts in zip(*items, strict=True))
+    return np.array(items)

@@ -36,23 +36,23 @@ def is_dataset(source: Any) -> bool:
 
 def read_dataset(
     source: Any, layout: Layout, actions: Actions | None
-) -> Iterator[tuple[list[Array], list[Any], list[str]]]:
-    """Each episode's rows, its raw actions, and the place of each row."""
+) -> Iterator[tuple[list[Array], Array | None, list[str]]]:
+    """Each episode's rows, the numbers of its actions, and the place of each row."""
     name = str(getattr(source, "id", source))
     try:
         dataset = source if hasattr(source, "iterate_episodes") else _open(Path(source))
-        if actions and (changes := _differences(actions, dataset.action_space)):
+        if actions and (changes := Actions.of(dataset.action_space).differences(actions, dtypes=False)):
             raise HormeError(
                 f"its actions are not this world's: {changes[0]}. Use the world that it is from."
             )
         for episode in dataset.iterate_episodes(_fitting(dataset, layout, actions)):
-            rows = np.zeros((len(episode.actions) + 1, layout.size))
+            rows = np.zeros((len(episode.terminations) + 1, layout.size))
             for leaf in layout.leaves[:-1]:
                 series = replace(leaf, shape=(len(rows), *leaf.shape)).read(episode.observations)
                 rows[:, leaf.columns] = series.reshape(len(rows), -1)
             rows[1:, -1] = episode.terminations
             places = [f"{name}: episode {episode.id}, step {step}" for step in range(len(rows))]
-            yield list(rows), list(episode.actions), places
+            yield list(rows), actions.numbers(episode.actions, (len(rows) - 1,)) if actions else None, places
     except HormeError as error:
         raise HormeError(f"{name}: {error}") from None
     except (AssertionError, ImportError, LookupError, NotImplementedError, OSError, ValueError) as error:
@@ -81,10 +81,6 @@ def _open(path: Path) -> Any:
             "If you trust it, open it with `minari.load_dataset` and pass that in Python."
         )
     return minari.MinariDataset(folder)
-
-
-def _differences(actions: Actions, space: Any) -> list[str]:
-    return replace(Actions.of(space), dtype=actions.dtype).differences(actions)
 
 
 def _fitting(dataset: Any, layout: Layout, actions: Actions | None) -> Array:
@@ -138,7 +134,7 @@ def _buffers(mind: Mind) -> Iterator[Any]:
             ended = rows[1:, -1] > 0
             yield EpisodeBuffer(
                 observations=nested(mind.layout, {leaf: leaf.shaped(rows) for leaf in mind.layout.leaves}),
-                actions=np.array([mind.actions.to_world(code) for code in codes]),
+                actions=mind.actions.to_world(codes),
                 rewards=np.zeros(len(codes)),
                 terminations=ended,
                 truncations=(np.arange(len(codes)) == len(codes) - 1) & ~ended,
@@ -162,6 +158,11 @@ def _observation_space(layout: Layout) -> Any:
 
 
 def _action_space(actions: Actions) -> Any:
+    from gymnasium import spaces
+
+    if actions.parts:
+        parts = actions.nested(list(map(_action_space, actions.parts)))
+        return spaces.Dict(parts) if actions.keys else spaces.Tuple(parts)
     is_choice = bool(actions.choices) and (actions.scalar or bool(actions.shape))
     return _numbers(actions.low, actions.high, actions.shape, actions.dtype, is_choice)
 

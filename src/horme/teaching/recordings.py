@@ -5,7 +5,6 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -69,9 +68,10 @@ class _Reader:
     def __init__(self, scope: Scope, actions: Actions | None) -> None:
         self._layout, self._actions, self._ros = scope.layout, actions, scope.ros
         self._headings = Headings(parts(scope), scope.layout.names[:-1])
-        shape = actions.shape if actions else ()
-        action = Part("action", shape, tuple(range(int(np.prod(shape)))))
-        self._action = Headings([action], action.elements)
+        named, start = [], 0
+        for name, leaf in actions.leaves() if actions else ():
+            named.append(Part(name, leaf.shape, tuple(range(start, start := start + len(leaf.low)))))
+        self._action = Headings(named, [element for part in named for element in part.elements])
 
     def read(self, source: Any, label: str) -> tuple[list[Episode], bool]:
         if is_dataset(source):
@@ -127,7 +127,8 @@ class _Reader:
                 f"{where}: {len(actions):,} actions go with {len(rows):,} observations. "
                 "Give one for each observation but the last."
             )
-        return self._checked(rows, actions, places)
+        steps = zip(actions, places[:-1], strict=False)
+        return self._checked(rows, [_numbers(self._actions, *step) for step in steps], places)
 
     def _observation(self, item: Any, where: str) -> Array:
         try:
@@ -157,7 +158,7 @@ class _Reader:
         matches = self._headings.match(header)
         others = ["" if self._headings.columns(heading) else plain(heading) for heading in header]
         acted = self._action.match(others)
-        if self._actions and acted and (lacking := self._action.missing(others)) and lines:
+        if acted and (lacking := self._action.missing(others)) and lines:
             raise HormeError(
                 f"{lines[0][0]}: it has no {', '.join(lacking)}. Give all of an action, or none."
             )
@@ -186,15 +187,18 @@ class _Reader:
             self._checked(
                 [row for _, _, row in group],
                 [self._action.read(acted, line, mark, where) for where, line, _ in group[:-1]]
-                if acted and self._actions
+                if acted
                 else None,
                 [where for where, _, _ in group],
             )
             for group in groups.values()
         ]
-        return episodes, any(re.fullmatch(r"episode|action( \d+| [xyz])*", other) for other in others)
+        return episodes, any(
+            re.fullmatch(r"episode|action( \d+| [xyz])*", other) or (other and heading.startswith("action."))
+            for heading, other in zip(header, others, strict=True)
+        )
 
-    def _checked(self, rows: list[Array], actions: list[Any] | None, places: list[str]) -> Episode:
+    def _checked(self, rows: list[Array], actions: list[Array] | Array | None, places: list[str]) -> Episode:
         table, layout = np.array(rows), self._layout
         for at, column in np.argwhere(~is_sound(table))[:1]:
             name = layout.names[column]
@@ -207,30 +211,28 @@ class _Reader:
             )
         if actions is None or not self._actions:
             return Episode(table, None, places)
-        return Episode(table, _codes(self._actions, actions[: len(table) - 1], places), places)
+        return Episode(table, _codes(self._actions, actions, places), places)
 
 
-def _codes(actions: Actions, taken: list[Any], places: list[str]) -> Array:
-    """The inverse of `Actions.to_world`. A continuous action is clipped, as worlds do."""
-    low, high = np.array(actions.low), np.array(actions.high)
-    values = np.full((len(taken), len(low)), np.nan)
-    for row, action in zip(values, taken, strict=True):
-        with suppress(TypeError, ValueError, OverflowError):
-            row[:] = np.asarray(action, float).reshape(len(low))
-    if actions.choices:
-        codes = np.hstack(
-            [np.arange(a, b + 1) == x[:, None] for a, b, x in zip(low, high, values.T, strict=True)]
-        )
-        is_known = codes.sum(1) == len(low)
-    else:
-        codes = np.divide(2 * values - low - high, high - low, np.zeros_like(values), where=high > low)
-        is_known = np.isfinite(values).all(1)
+def _numbers(actions: Actions, action: Any, where: str) -> Array:
+    try:
+        return actions.numbers(action)
+    except (LookupError, TypeError, ValueError, OverflowError):
+        usual = actions.name(actions.nought)
+        raise HormeError(f"{where}: the action is {quoted(action)}. Give one such as {usual}.") from None
+
+
+def _codes(actions: Actions, taken: list[Array] | Array, places: list[str]) -> Array:
+    numbers = np.reshape(taken, (-1, len(actions.low)))
+    codes = actions.codes(numbers)
+    is_known = codes.sum(1) == len(actions.low) if actions.choices else np.isfinite(numbers).all(1)
     for at in np.flatnonzero(~is_known)[:1]:
-        sort = "whole numbers" if actions.choices else "numbers"
-        raise HormeError(
-            f"{places[at]}: the action is {quoted(taken[at])}. Give {sort} from {low} to {high}."
+        given, low, high = (
+            ", ".join(f"{x:g}" for x in each) for each in (numbers[at], actions.low, actions.high)
         )
-    return np.clip(codes, -1.0, 1.0).astype(np.float32)
+        sort = "whole numbers" if actions.choices else "numbers"
+        raise HormeError(f"{places[at]}: the action is [{given}]. Give {sort} from [{low}] to [{high}].")
+    return codes
 
 
 def _listed(data: Any, where: str) -> list[Any]:
