@@ -1,5 +1,6 @@
 """What two memories have in common is held and counted once."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,7 +12,18 @@ from horme.memory.experience import Experience
 from horme.motivation.learning import study
 from horme.teaching.states import observation
 
-WORLDS = {"control": (REACH, Plane), "operators": ({}, lambda: Grid("S....", "....S", limit=25))}
+
+def stepper():
+    """Its actions are rounded, and the last has no range, so a recording does not give back their codes."""
+    space = gym.spaces.Box(np.array([-10, -10, 0]), np.array([10, 10, 0]), dtype=int)
+    return gym.wrappers.TransformAction(Plane(), lambda action: np.float32(action / 10), space)
+
+
+WORLDS = {
+    "control": (REACH, Plane),
+    "rounded": (REACH, stepper),
+    "operators": ({}, lambda: Grid("S....", "....S", limit=25)),
+}
 
 
 def tapes(robot):
@@ -53,6 +65,45 @@ def test_a_copy_that_has_studied_something_else_still_has_a_common_past(robots):
     copy = robots()
     copy.imitate(tapes(robots(1).learn(75)))
     assert robots().merge(copy.learn(25)).steps == copy.merge(robots()).steps == 325
+
+
+def test_its_own_export_adds_nothing(robots):
+    robot = robots()
+    before = robots().mind.experience.to_tree()
+    robot.imitate(tapes(robot))
+    np.testing.assert_equal(robot.mind.experience.to_tree(), before)
+
+
+def strange(robots, length):
+    """A recording that no robot has lived, of a world that stood still."""
+    first = tapes(robots())[0]
+    return [
+        {"observations": first["observations"][:1] * (length + 1), "actions": first["actions"][:1] * length}
+    ]
+
+
+def test_copies_that_have_each_studied_other_data_have_their_past_once(robots):
+    one, other = robots(), robots()
+    one.imitate(strange(robots, 30))
+    other.imitate(strange(robots, 40))
+    one.merge(other)
+    assert (one.steps, one.resets, len(one.mind.experience.steps())) == (300, other.resets, 370)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_pupil_that_has_studied_more_than_its_teacher_adds_only_its_practice(robots, order, tmp_path):
+    pupil = robots(1)
+    pupil.imitate(tapes(robots()) + strange(robots, 30))
+    pupil.learn(50).save(tmp_path)
+    first, second = (robots(), horme.load(tmp_path))[::order]
+    assert first.merge(second, second).steps == 350 and len(first.mind.experience.steps()) == 380
+
+
+def test_recordings_with_no_mark_are_told_by_their_number(robots):
+    pupil = robots(1)
+    pupil.imitate(tapes(robots()))
+    pupil.mind.experience.aims[:] = np.nan
+    assert robots().merge(pupil.learn(50)).steps == 350
 
 
 def test_steps_that_were_never_stored_are_common_too(robots):

@@ -6,6 +6,7 @@ import numpy as np
 
 from horme.arrays import Array
 from horme.memory.experience import Experience
+from horme.memory.recorded import are_recorded, recognise, set_recorded
 from horme.motivation.learning import modelling, review
 from horme.motivation.state.mind import Mind, Stream, Working
 from horme.motivation.state.repertoire import Repertoire
@@ -40,12 +41,15 @@ def settle(mind: Mind, scope: Scope) -> None:
 
 def _merge_pasts(mind: Mind, other: Mind) -> None:
     own, theirs = mind.experience, other.experience
-    lived, twins = np.array([(each.steps, each.resets) for each in (mind, other)]), own.twins(theirs)
+    lived = np.array([(each.steps, each.resets) for each in (mind, other)])
+    twins = recognise(own, theirs, mind.actions)
     common = _common_past(own, theirs, twins, lived)
     # A recording lacks what only the robot that lived it knew.
     held = np.flatnonzero(twins >= 0)
+    practised = held[~(are_recorded(own)[twins[held]] & are_recorded(theirs)[held])]
     own.aims[twins[held]] = np.fmax(own.aims[twins[held]], theirs.aims[held])
     own.blind[twins[held]] |= theirs.blind[held]
+    set_recorded(own, twins[practised], False)
     if not any(own.add(theirs)) and common[0] == other.steps:
         return
     mind.steps, mind.resets = (lived.sum(0) - common).tolist()
@@ -60,20 +64,22 @@ def _merge_pasts(mind: Mind, other: Mind) -> None:
 
 
 def _common_past(own: Experience, theirs: Experience, twins: Array, lived: Array) -> Array:
-    """The steps and the resets that both minds count: what they share, less recordings."""
-    stored = np.array([(len(each.steps()), len(each) - len(each.steps())) for each in (own, theirs)])
-    steps = theirs.steps()[twins[theirs.steps()] >= 0]
-    shared, studied = np.array([len(steps), (twins >= 0).sum() - len(steps)]), (stored - lived).clip(0)
-    # Either both have studied the same, or one has studied the other's practice. Recordings bear no mark,
-    # but they have no aims; and where practice has none either, the numbers tell.
-    ours, others = (np.isfinite(aims).any(1) for aims in (own.aims[twins[steps]], theirs.aims[steps]))
-    is_export = (ours != others).any() or (
-        not ours.any() and len(steps) in (*studied[:, 0], studied[:, 0].sum())
-    )
-    shared = (shared - (studied.sum(0) if is_export else studied.min(0))).clip(0)
+    """The steps and the resets that both minds count: the episodes that both have as practice."""
+    ours, others = ~are_recorded(own), ~are_recorded(theirs)
+    stored = np.array([_count(own, ours), _count(theirs, others)])
+    shared = _count(theirs, others & np.isin(twins, np.flatnonzero(ours)))
+    # More steps than were lived are recordings with no mark, and those are taken to be among the shared.
+    unmarked = (stored - lived).clip(0) * (stored > lived)[:, :1]
+    stored, shared = stored - unmarked, (shared - unmarked.max(0)).clip(0)
     # Steps that were faulty or have been forgotten are common in proportion, in the younger mind.
     younger = lived[:, 0].argmin()
-    return np.minimum(shared * lived[younger] // np.minimum(stored, lived)[younger].clip(1), lived.min(0))
+    return np.minimum(shared * lived[younger] // stored[younger].clip(1), lived.min(0))
+
+
+def _count(experience: Experience, chosen: Array) -> Array:
+    """The steps and the episodes of some entries, which make up whole episodes."""
+    steps = chosen[experience.steps()].sum()
+    return np.array([steps, chosen.sum() - steps])
 
 
 def _merge_effects(mind: Mind, other: Mind) -> None:
