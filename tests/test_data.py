@@ -162,6 +162,22 @@ def test_an_export_loads_in_minari_and_comes_back_the_same(actions, monkeypatch)
         robot.export("odd/practice-v0")
 
 
+@pytest.mark.parametrize(
+    ("observations", "actions"),
+    [
+        (spaces.Dict({5: spaces.Discrete(2)}), spaces.Discrete(2)),
+        (spaces.Dict({"arm/left": spaces.Discrete(2)}), spaces.Discrete(2)),
+        (spaces.Tuple([spaces.Text(2), spaces.Discrete(2)]), spaces.Discrete(2)),
+        (spaces.Discrete(2), spaces.Dict({5: spaces.Discrete(2)})),
+    ],
+)
+def test_parts_that_minari_cannot_name_are_refused(observations, actions, store):
+    world = gym.wrappers.TransformObservation(Odd(actions), lambda _: observations.sample(), observations)
+    with pytest.raises(horme.HormeError, match="Minari cannot store the part"):
+        horme.Robot({}, env=world).learn(5).export("odd-v0")
+    assert not (store / "odd-v0").exists()
+
+
 def test_a_data_set_larger_than_the_memory_is_thinned(monkeypatch, caplog):
     dataset = collect(Plane(), "large-v0", 500)
     monkeypatch.setattr(experience, "MAX_ROWS", 200)

@@ -152,7 +152,7 @@ def _observation_space(layout: Layout) -> Any:
             )
         if isinstance(node, tuple):
             return spaces.Tuple(map(space, node))
-        return spaces.Dict({key: space(part) for key, part in node.items()})
+        return _named({key: space(part) for key, part in node.items()})
 
     return space(nested(layout, {leaf: leaf for leaf in layout.leaves}))
 
@@ -162,9 +162,21 @@ def _action_space(actions: Actions) -> Any:
 
     if actions.parts:
         parts = actions.nested(list(map(_action_space, actions.parts)))
-        return spaces.Dict(parts) if actions.keys else spaces.Tuple(parts)
+        return _named(parts) if actions.keys else spaces.Tuple(parts)
     is_choice = bool(actions.choices) and (actions.scalar or bool(actions.shape))
     return _numbers(actions.low, actions.high, actions.shape, actions.dtype, is_choice)
+
+
+def _named(parts: dict[Any, Any]) -> Any:
+    from gymnasium import spaces
+
+    for key in parts:
+        if not isinstance(key, str) or "/" in key or key in ("", "."):  # HDF5 takes it for a path
+            raise HormeError(
+                f"Minari cannot store the part {key!r} of an observation or an action. With a wrapper, "
+                "give it a name as text, without '/', and learn in that world."
+            )
+    return spaces.Dict(parts)
 
 
 def _numbers(low: Any, high: Any, shape: tuple[int, ...], dtype: Any, is_choice: bool) -> Any:
