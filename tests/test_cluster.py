@@ -8,8 +8,9 @@ import sys
 import pytest
 
 import horme
-from horme import cluster
-from horme.cluster import connect, pack
+from horme import parcels
+from horme.cluster import connect
+from horme.parcels import pack
 from horme.purpose import read_purpose
 
 WORLD = """
@@ -80,7 +81,7 @@ def test_a_parcel_that_is_too_large_or_lacks_a_file_is_refused(tmp_path, monkeyp
     purpose = lab(tmp_path)
     with pytest.raises(horme.HormeError, match=r"no .*gone to carry"):
         pack(purpose, [tmp_path / "gone"])
-    monkeypatch.setattr(cluster, "MAX_PARCEL_BYTES", 100)
+    monkeypatch.setattr(parcels, "MAX_PARCEL_BYTES", 100)
     with pytest.raises(horme.HormeError, match="carry fewer"):
         pack(purpose)
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from horme import cluster
 from horme.errors import HormeError
 from horme.fleets import dispatch, lockstep
 from horme.fleets.fleet import Fleet
 from horme.fleets.outpost import Job
 from horme.habitat import Habitat
 from horme.motivation.state.mind import Mind
+from horme.parcels import pack
 from horme.purpose import Purpose, Scope
 from horme.shell import Budget, Loop
 from horme.world.gym import is_factory
@@ -36,5 +36,5 @@ def practise(
         raise HormeError("A vector environment is a fleet already. Give a single world, or no fleet.")
     if habitat.env is not None and not is_factory(habitat.env):
         raise HormeError("Each worker makes a world of its own. Give env= a function that makes one.")
-    job = Job(cluster.pack(purpose, fleet.carry), domain, habitat.env)
+    job = Job(pack(purpose, fleet.carry), domain, habitat.env)
     return dispatch.practise(mind, scope, job, fleet, budget, is_done)

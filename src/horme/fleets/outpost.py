@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
-from horme.cluster import Parcel
 from horme.errors import HormeError
 from horme.habitat import Habitat, opening
 from horme.memory.experience import Experience
 from horme.motivation.practising.scouting import Briefing, Camp, Findings, Scout
 from horme.motivation.state.mind import Mind
+from horme.parcels import Parcel
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from horme.cluster import Parcel, own_code, pack
 from horme.errors import HormeError, nearest
 from horme.memory.folder import PathLike
+from horme.parcels import Parcel, own_code, pack
 from horme.purpose import Purpose, read_purpose
 from horme.purpose.document import from_mapping, from_text
 from horme.purpose.schema import ROLES
