@@ -8,7 +8,6 @@ import sys
 import pytest
 
 import horme
-from horme import parcels
 from horme.cluster import connect
 from horme.parcels import pack
 from horme.purpose import read_purpose
@@ -60,6 +59,13 @@ def test_a_parcel_holds_what_is_named_and_imported_and_nothing_else(tmp_path):
     assert set(pack(purpose, [tmp_path / "worlds/meshes"]).files) == code | {"../worlds/meshes/arm.stl"}
 
 
+def test_one_path_to_carry_needs_no_list(tmp_path, monkeypatch):
+    purpose = lab(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for path in ("worlds/meshes", tmp_path / "worlds/meshes"):
+        assert pack(purpose, horme.Fleet(carry=path).carry).files == pack(purpose, [path]).files
+
+
 def test_parcels_with_modules_of_the_same_names_open_in_turn_without_their_folders(tmp_path):
     parcels = [pickle.loads(pickle.dumps(pack(lab(tmp_path / str(size), size)))) for size in (5, 7)]
     assert size_of(parcels[0]) == (5, tmp_path / "5/purposes")
@@ -81,7 +87,7 @@ def test_a_parcel_that_is_too_large_or_lacks_a_file_is_refused(tmp_path, monkeyp
     purpose = lab(tmp_path)
     with pytest.raises(horme.HormeError, match=r"no .*gone to carry"):
         pack(purpose, [tmp_path / "gone"])
-    monkeypatch.setattr(parcels, "MAX_PARCEL_BYTES", 100)
+    monkeypatch.setattr("horme.parcels.MAX_PARCEL_BYTES", 100)
     with pytest.raises(horme.HormeError, match="carry fewer"):
         pack(purpose)
 

@@ -57,14 +57,14 @@ class Parcel:
         return folder
 
 
-def pack(purpose: Purpose, carry: Iterable[PathLike] = ()) -> Parcel:
+def pack(purpose: Purpose, carry: PathLike | Iterable[PathLike] = ()) -> Parcel:
     """The purpose, each `file.py` that it names, and the modules beside those that they import. None is run.
 
     `carry` adds files and folders that a world reads, such as a robot's meshes.
     """
     folder, files, size = purpose.folder, dict[str, bytes](), 0
     waiting = [(path, path.parent) for path in own_code(purpose)]
-    for extra in map(Path, carry):
+    for extra in map(Path, [carry] if isinstance(carry, str | os.PathLike) else carry):
         if not extra.exists():
             raise HormeError(f"There is no {extra} to carry. Check the path.")
         inside = (path for path in extra.rglob("*") if path.is_file() and "__pycache__" not in path.parts)

@@ -28,7 +28,7 @@ class Fleet:
     tls_ca_file: PathLike | None = None
     tls_cert: PathLike | None = None
     tls_key: PathLike | None = None
-    carry: Sequence[PathLike] = ()
+    carry: PathLike | Sequence[PathLike] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "copies", whole("copies", self.copies, 1))

@@ -60,7 +60,7 @@ def grid(
     vary: Mapping[str, Sequence[Any]],
     seeds: int | Iterable[int],
     protocol: Protocol,
-    carry: Sequence[PathLike],
+    carry: PathLike | Sequence[PathLike],
 ) -> list[Run]:
     """Every variant is checked here, before any worker starts. The first seed of each comes first."""
     named = _named([purposes] if isinstance(purposes, str | os.PathLike | Mapping | Purpose) else purposes)

@@ -45,7 +45,7 @@ def sweep(
     points: int = 1,
     episodes: int = 50,
     domain: str | None = None,
-    carry: Sequence[PathLike] = (),
+    carry: PathLike | Sequence[PathLike] = (),
     memories: bool = True,
     progress: Callable[[Status], object] = lambda _: None,
     workers: int | None = None,
@@ -66,7 +66,7 @@ def sweep(
         workers, scheduler, tls: as for `horme.cluster.connect`.
     """
     protocol = Protocol.of(steps, points, episodes, domain)
-    runs = grid(purposes, vary or {}, seeds, protocol, [carry] if isinstance(carry, str | Path) else carry)
+    runs = grid(purposes, vary or {}, seeds, protocol, carry)
     folder.check_target(out, KIND)
     with folder.lock(out, KIND), ExitStack() as stack:
         ledger = _Ledger(out, protocol, runs)
