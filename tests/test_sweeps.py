@@ -115,7 +115,7 @@ def test_two_workers_of_which_one_is_killed_give_the_same_and_a_crash_spoils_one
     (tmp_path / "flag").touch()
     monkeypatch.setenv("DIE_ONCE", str(tmp_path / "flag"))
     with cluster.connect(2) as client:
-        monkeypatch.setattr(cluster, "connect", lambda *_: nullcontext(client))
+        monkeypatch.setattr(cluster, "connect", lambda *_, **__: nullcontext(client))
         again = horme.sweep(**inputs, out=tmp_path / "out", **OPTIONS)
         client.cluster.scheduler.allowed_failures = 0  # each death costs a new process
         mixed = horme.sweep([crash, inputs["purposes"]], tmp_path / "mixed", seeds=1, steps=20, episodes=1)
@@ -239,3 +239,9 @@ def test_the_bootstrap_keeps_to_each_purpose():
 def test_the_chance_of_improvement_counts_every_pair(own, rival):
     wins = np.mean([(a > b) + (a == b) / 2 for a in own for b in rival])
     assert aggregates.improvement(np.array([own]), np.array([rival]))[0] == pytest.approx(wins)
+
+
+def test_a_misspelt_option_is_refused_before_any_folder_is_made(tmp_path):
+    with pytest.raises(TypeError, match="'step'"):
+        horme.sweep({"env": "CartPole-v1"}, tmp_path / "out", step=100)
+    assert not (tmp_path / "out").exists()

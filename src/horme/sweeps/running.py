@@ -50,7 +50,9 @@ def sweep(
     progress: Callable[[Status], object] = lambda _: None,
     workers: int | None = None,
     scheduler: str | None = None,
-    **tls: PathLike | None,
+    tls_ca_file: PathLike | None = None,
+    tls_cert: PathLike | None = None,
+    tls_key: PathLike | None = None,
 ) -> dict[str, Any]:
     """Learn and score each purpose under each setting with each seed, and return the summary.
 
@@ -63,7 +65,7 @@ def sweep(
         points: how many times a run is scored, at even steps, each time on `episodes` fresh episodes.
         carry: files and folders that the worlds read, to send along with their code.
         memories: whether to keep each run's memory.
-        workers, scheduler, tls: as for `horme.cluster.connect`.
+        workers, scheduler, tls_ca_file, tls_cert, tls_key: as for `horme.cluster.connect`.
     """
     protocol = Protocol.of(steps, points, episodes, domain)
     runs = grid(purposes, vary or {}, seeds, protocol, carry)
@@ -79,6 +81,7 @@ def sweep(
         if waiting := list({run.key: run for run in runs if run.key not in ledger.results}.values()):
             if scheduler is None and workers is None:
                 workers = min(len(waiting), cluster.cores())
+            tls = {"tls_ca_file": tls_ca_file, "tls_cert": tls_cert, "tls_key": tls_key}
             client = stack.enter_context(cluster.connect(workers, scheduler, **tls))
             outcomes = stack.enter_context(closing(_outcomes(client, waiting, protocol, memories, tell)))
         ledger.save()
