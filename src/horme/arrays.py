@@ -48,3 +48,8 @@ def draw(rng: np.random.Generator, weights: ArrayLike) -> int:
     """A place in `weights`, with a chance in proportion to its weight."""
     odds = np.asarray(weights, float)
     return int(rng.choice(len(odds), p=odds / odds.sum()))
+
+
+def elements(name: str, shape: tuple[int, ...]) -> list[str]:
+    """An expression for each number of an array, in order, such as `grid[0, 1]`."""
+    return [name + (str(list(index)) if index else "") for index in np.ndindex(shape)]

@@ -77,9 +77,8 @@ def _diversity(repertoire: Repertoire, columns: list[int]) -> Diversity:
     mind = repertoire.mind
     values = thin(mind.experience.rows, SAMPLE)[:, columns]
     span = np.ptp(values, axis=0)
-    if repertoire.touched(
-        tuple(columns)
-    ):  # along an axis on which a thing hardly moves, jitter is no variety
+    # Along an axis on which a thing hardly moves, jitter is no variety.
+    if repertoire.touched(tuple(columns)):
         span = np.full(len(span), span.max())
     cell = np.where(mind.layout.discrete[columns], 1, span / CELLS * (1 + 1e-9) + 1e-300)
     counts = np.unique(fingerprints((values - values.min(0)) // cell), return_counts=True)[1]

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from ruamel.yaml import YAML
 
-from horme.arrays import Array
+from horme.arrays import Array, elements
 from horme.errors import HormeError, nearest
 from horme.purpose.limits import MAX_FILE_BYTES
 from horme.purpose.names import Names, written
@@ -120,11 +120,7 @@ def _ranges(layout: Layout, rows: Array) -> Iterator[str]:
 
 
 def _elements(leaf: Leaf) -> list[str]:
-    """An expression for each number in a part."""
-    return [
-        written(leaf.name, leaf.keys) + (str(list(index)) if index else "")
-        for index in np.ndindex(leaf.shape)
-    ]
+    return elements(written(leaf.name, leaf.keys), leaf.shape)
 
 
 def _span(values: Array) -> str:

@@ -44,8 +44,7 @@ def live(
     from horme.memory import folder
 
     run = Run(memory, steps, minutes, clips=not no_clips, logs=logs)
-    if not folder.is_memory(memory):
-        folder.read(memory)  # raises, with the reason
+    folder.check_exists(memory)
     with run.opened(purpose, seed, domain, render=render, move=move) as robot:
         before = deepcopy(robot.mind.diary)
         if run.unlimited:

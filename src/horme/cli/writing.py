@@ -152,7 +152,6 @@ def changing(memory: Path, domain: str | None, *, move: bool = False) -> Iterato
     from horme.memory import folder
     from horme.robot import load
 
-    if not folder.is_memory(memory):
-        folder.read(memory)  # raises, with the reason
+    folder.check_exists(memory)
     with folder.lock(memory), load(memory, domain=domain, move=move) as robot:
         yield robot

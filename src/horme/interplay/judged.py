@@ -70,9 +70,8 @@ class Judged(gymnasium.Env[Any, Any], ABC):
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         if seed is not None:
-            self._draws = np.random.default_rng(
-                [seed, 1]
-            )  # with the world's own seed, goals would follow starts
+            # With the world's own seed, goals would follow starts.
+            self._draws = np.random.default_rng([seed, 1])
         self._world.is_moving = True
         observation, info = self.world.reset(seed=seed, **{"options": options} if options else {})
         self._trackers = [

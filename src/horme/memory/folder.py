@@ -67,6 +67,12 @@ def check_target(path: PathLike, wanted: str = ROBOT) -> None:
         raise HormeError(f"{path} holds a {found} memory, not a {wanted} memory. Choose another folder.")
 
 
+def check_exists(path: PathLike) -> None:
+    """Raise, with the reason, unless `path` is a memory. To lock it would make the folder."""
+    if not is_memory(path):
+        read(path)
+
+
 @contextmanager
 def lock(path: PathLike, kind: str = ROBOT) -> Iterator[None]:
     """Be the only writer of a memory, making its folder if need be. The holding thread may lock again."""

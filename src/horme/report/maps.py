@@ -60,9 +60,8 @@ def _critic(repertoire: Repertoire, skill: Control) -> Chart | None:
         return None
     (across, x), (up, y) = (grid(scope, rows, column) for column in columns)
     states = plane(base, columns, across, up)
-    if isinstance(goals, Point) and len(
-        goals.hand
-    ):  # the hand goes with the thing, so that only the goal's side varies
+    # The hand goes with the thing, so that only the goal's side varies.
+    if isinstance(goals, Point) and len(goals.hand):
         states[:, goals.hand] += states[:, goals.columns] - base[:, goals.columns]
     cells = skill.values(states, np.tile(goal, (len(states), 1))).reshape(len(across), len(up))
     chart = Chart(achieves(scope, skill), x, y, f"a skill's critic, after {count(skill.lessons, 'lesson')}")

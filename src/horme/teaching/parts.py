@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from horme.arrays import elements
 from horme.purpose import Expression, Scope
 from horme.purpose.names import written
 
@@ -21,7 +22,7 @@ class Part(NamedTuple):
 
     @property
     def elements(self) -> list[str]:
-        return [self.text + (str(list(index)) if index else "") for index in np.ndindex(self.shape)]
+        return elements(self.text, self.shape)
 
 
 def parts(scope: Scope) -> list[Part]:

@@ -153,9 +153,7 @@ def open_world(spec: WorldSpec, env: Any = None, *, render_mode: str | None = No
     `env`, an instance or a factory that takes no arguments, stands in for `spec.env`, `spec.args` and
     `render_mode`. The spec's wrappers and `episode_steps` still apply.
     """
-    if render_mode in ("rgb_array", IF_OFFERED):
-        prepare_offscreen()
-    if spec.vision:
+    if render_mode in ("rgb_array", IF_OFFERED) or spec.vision:
         prepare_offscreen()
     if isinstance(env, str):
         raise HormeError(f"env= takes a world or a factory. Put its name in the purpose, as `env: {env}`.")
