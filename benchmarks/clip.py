@@ -4,6 +4,7 @@ from pathlib import Path
 
 import gymnasium as gym
 from PIL import Image
+from scoring import begin
 from worlds import TASKS
 
 import horme
@@ -19,7 +20,7 @@ if __name__ == "__main__":
     env = gym.make(task.purpose["env"], render_mode="rgb_array", width=400, height=300)
     env.unwrapped.mujoco_renderer.default_cam_config = CAMERA
     for episode in range(EPISODES):
-        observation, _ = env.reset(seed=2**32 + episode)
+        observation = begin(env, episode)
         policy = robot.pursue("place", **task.variables(observation))
         for _ in range(FRAMES):
             frames.append(Image.fromarray(env.render()))

@@ -8,7 +8,6 @@ from pathlib import Path
 from unittest import mock
 
 import gymnasium as gym
-from skills import success
 from worlds import TASKS
 
 import horme
@@ -69,8 +68,7 @@ def vector(name, steps, seed):
     task = TASKS[name]
     env = gym.make_vec(task.purpose["env"], 8, vectorization_mode="sync")
     robot = horme.Robot(task.purpose, env=env, seed=seed).learn(steps)
-    (mission,) = task.purpose["missions"]
-    return {"success": success(robot, task.make(), mission, task.variables, task.succeeded), "steps": steps}
+    return {"success": task.success(robot, task.make()), "steps": steps}
 
 
 CASES = {

@@ -11,7 +11,6 @@ from unittest import mock
 import minari
 import numpy as np
 from imitation import demonstration
-from skills import success
 from worlds import EXAMPLES, TASKS
 
 import horme
@@ -85,15 +84,7 @@ def exported(task, seed):
 
 def gain(name, record, seed):
     task = TASKS[name]
-    (mission,) = task.purpose["missions"]
-    score = partial(
-        success,
-        env=task.make(),
-        goal=mission,
-        variables=task.variables,
-        succeeded=task.succeeded,
-        episodes=EPISODES,
-    )
+    score = partial(task.success, env=task.make(), episodes=EPISODES)
     plain, studied = (horme.Robot(task.purpose, seed=seed) for _ in range(2))
     with (
         tempfile.TemporaryDirectory() as store,

@@ -10,6 +10,7 @@ import numpy as np
 import yardsticks
 from running import arguments, print_header, print_row, run_all
 from scipy.sparse.csgraph import shortest_path
+from scoring import begin
 from worlds import read_example
 
 import horme
@@ -138,7 +139,7 @@ def taxi(_, seed):
         shortest = np.array([min(1 if done else 1 + shortest[to] for _, to, _, done in row) for row in moves])
     taken, least, episodes = [], [], 300
     for episode in range(episodes):
-        observation, _ = env.reset(seed=2**32 + episode)
+        observation = begin(env, episode)
         start, policy = observation, robot.pursue("deliver")
         for step in range(1, 201):
             observation, _, terminated, _, _ = env.step(policy(observation))

@@ -13,6 +13,7 @@ from statistics import median
 
 import gymnasium as gym
 import numpy as np
+import scoring
 from running import arguments, print_measures, run_all
 from worlds import read_example
 
@@ -21,6 +22,7 @@ from horme.report import write_report
 
 TABLETOP = "horme.envs:horme/Tabletop-v0"
 EPISODES = 50
+NEAR = 0.04
 ABOVE_THE_TABLE = {"low": [-0.2, -0.2, 0.1], "high": [0.2, 0.2, 0.2]}
 
 
@@ -30,19 +32,15 @@ def make(purpose, domain=None):
 
 
 def success(robot, env, ask, succeeded, episodes=EPISODES, at_least=0):
-    """The share of episodes that end well. It gives up once the share cannot be `at_least` any more."""
-    failures = 0
-    for episode in range(episodes):
-        observation, _ = env.reset(seed=2**32 + episode)
-        goal, variables = ask(observation, np.random.default_rng(episode))
-        policy, over = robot.pursue(goal, **variables), False
-        while not over:
-            observation, _, terminated, truncated, info = env.step(policy(observation))
-            over = terminated or truncated
-        failures += not succeeded(observation, info, variables)
-        if 1 - failures / episodes < at_least:
-            break
-    return 1 - failures / episodes
+    """As `scoring.success`, where `ask` draws each episode's request and `succeeded` is told of it."""
+
+    def passes(episode):
+        first = scoring.begin(env, episode)
+        goal, variables = ask(first, np.random.default_rng(episode))
+        last, _, info = scoring.finish(env, robot.pursue(goal, **variables), first)
+        return succeeded(last, info, variables)
+
+    return scoring.share(passes, episodes, at_least)
 
 
 def steps_to(robot, share, budget, *test):
@@ -59,16 +57,16 @@ def apart(a, b):
     return np.linalg.norm(a - b)
 
 
-def placing(name, tolerance=0.04):
+def placing(name):
     """How to ask for an object at a spot above the table, and how to score that."""
     return (
-        lambda _, rng: (f"distance({name}, spot) < {tolerance}", {"spot": rng.uniform(**ABOVE_THE_TABLE)}),
-        lambda last, _, given: apart(last[name], given["spot"]) < tolerance,
+        lambda _, rng: (f"distance({name}, spot) < {NEAR}", {"spot": rng.uniform(**ABOVE_THE_TABLE)}),
+        lambda last, _, given: apart(last[name], given["spot"]) < NEAR,
     )
 
 
 def place(name):
-    return {"goal": f"distance({name}, spot) < 0.04", "for_any": {"spot": ABOVE_THE_TABLE}}
+    return {"goal": f"distance({name}, spot) < {NEAR}", "for_any": {"spot": ABOVE_THE_TABLE}}
 
 
 PUSH_BALL = (

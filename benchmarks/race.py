@@ -5,9 +5,9 @@ from statistics import median
 
 from race_peers import PEERS
 from running import arguments, print_header, print_row, run_all
+from scoring import success
 from worlds import TASKS
 
-EPISODES = 100
 GOALS = {"reach": 0.95, "push": 0.9, "pick": 0.9, "slide": 0.7}
 RIVALS = {"reach": "sbx-zoo-reach", "push": "sbx-small", "pick": "sbx-sparing"}  # see race_pilot.py
 PEER_SECONDS = 1800
@@ -41,27 +41,11 @@ class Clock:
         return env
 
 
-def success(env, policy_for, least=0.0):
-    """The share of fresh episodes that end in success, or None once it is sure to be under `least`."""
-    misses = 0
-    for episode in range(EPISODES):
-        observation, _ = env.reset(seed=2**32 + episode)
-        policy, over = policy_for(observation), False
-        while not over:
-            observation, _, terminated, truncated, info = env.step(policy(observation))
-            over = terminated or truncated
-        misses += not info["is_success"]
-        if misses > round((1 - least) * EPISODES):
-            return None
-    return 1 - misses / EPISODES
-
-
 def begin_horme(task, env, seed):
     import horme  # not in a peer's time
 
     robot = horme.Robot(task.purpose, env=env, seed=seed)
-    (mission,) = task.purpose["missions"]
-    return robot.learn, lambda observation: robot.pursue(mission, **task.variables(observation))
+    return robot.learn, task.policy_for(robot)
 
 
 def race(runner, name, seed, seconds=PEER_SECONDS):
@@ -76,12 +60,13 @@ def race(runner, name, seed, seconds=PEER_SECONDS):
             train(50)
             steps += 50
         is_over = clock.seconds >= seconds or (runner == "horme" and steps >= MOST_STEPS)
-        if (share := score(fresh, policy_for, 0 if is_over else GOALS[name])) is not None:
+        least = 0 if is_over else GOALS[name]
+        if (share := score(fresh, policy_for, task.succeeded, least=least)) >= least:
             break
     result = {"steps": steps, "seconds": clock.seconds, "simulator": clock.simulator, "success": share}
     if runner == "horme" and name in FINAL_STEPS:
         train(max(FINAL_STEPS[name] - steps, 0))
-        result["final"] = score(fresh, policy_for)
+        result["final"] = score(fresh, policy_for, task.succeeded)
     return result
 
 

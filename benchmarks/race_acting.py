@@ -8,6 +8,7 @@ from statistics import mean, median
 
 import numpy as np
 from running import arguments, print_measures, run_all
+from scoring import begin
 from worlds import read_example
 
 import horme
@@ -19,7 +20,7 @@ def action(example, steps, seed, *, avoiding=True):
     robot, seconds = horme.Robot(purpose, seed=seed).learn(steps), []
     env, (mission,) = robot.world.env, purpose["missions"]
     while len(seconds) < 1000:
-        observation, ends = env.reset(seed=2**32 + len(seconds))[0], ()
+        observation, ends = begin(env, len(seconds)), ()
         policy = robot.pursue(mission)
         while not any(ends):
             began = time.perf_counter()

@@ -7,7 +7,7 @@ import tempfile
 import time
 from statistics import median
 
-from race import FINAL_STEPS, success
+from race import FINAL_STEPS
 from running import arguments, print_measures, run_all
 from worlds import EXAMPLES, TASKS
 
@@ -19,7 +19,6 @@ CORES = sorted(os.sched_getaffinity(0))
 def learn(name, seed, cores, *options):
     """The whole command's seconds, and the success of the memory that it leaves."""
     task = TASKS[name]
-    (mission,) = task.purpose["missions"]
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "horme", "learn", EXAMPLES / f"{task.example}.yaml", "--out", out]
         command += ["--steps", str(FINAL_STEPS[name]), "--seed", str(seed), "--no-clips", *options]
@@ -28,7 +27,7 @@ def learn(name, seed, cores, *options):
         subprocess.run(command, capture_output=True, check=True)
         seconds = time.perf_counter() - began
         robot = horme.load(out)
-    return seconds, success(task.make(), lambda seen: robot.pursue(mission, **task.variables(seen)))
+    return seconds, task.success(robot, task.make())
 
 
 def run(name, seed):

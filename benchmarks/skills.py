@@ -6,23 +6,10 @@ import time
 from statistics import median
 
 from running import arguments, print_header, print_row, run_all
+from scoring import success
 from worlds import TASKS
 
 import horme
-
-EPISODES = 100
-
-
-def success(robot, env, goal, variables, succeeded, episodes=EPISODES):
-    wins = 0
-    for episode in range(episodes):
-        observation, _ = env.reset(seed=2**32 + episode)
-        policy = robot.pursue(goal, **variables(observation))
-        terminated = truncated = False
-        while not (terminated or truncated):
-            observation, _, terminated, truncated, info = env.step(policy(observation))
-        wins += bool(succeeded(observation, terminated, info))
-    return wins / episodes
 
 
 def simulator_seconds(env, steps):
@@ -43,10 +30,12 @@ def run(name, seed):
     seconds = time.process_time()  # since the process began, so imports and compilation count
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
     env = task.make()
-    (mission,) = task.purpose["missions"]
     return {
-        "success": success(robot, env, mission, task.variables, task.succeeded),
-        "also": {goal: success(robot, env, goal, lambda _: {}, test) for goal, test in task.also.items()},
+        "success": task.success(robot, env),
+        "also": {
+            goal: success(env, lambda _, goal=goal: robot.pursue(goal), test)
+            for goal, test in task.also.items()
+        },
         "resets": robot.resets,
         "seconds": seconds,
         "ratio": seconds / simulator_seconds(env, task.steps),

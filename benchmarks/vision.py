@@ -15,6 +15,7 @@ from open_ended import is_sorted, make, success
 from running import arguments, print_measures, run_all
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+from scoring import FRESH, begin
 from worlds import read_example
 
 import horme
@@ -112,7 +113,7 @@ def aims(robot, env, goal, relevant, episodes=4):
     """While it works, the share of glances in which the object nearest the middle is a relevant one."""
     position, hits = robot.purpose.world().vision.position, []
     for episode in range(episodes):
-        (observation, _), policy, over = env.reset(seed=2**32 + episode), robot.pursue(goal), False
+        observation, policy, over = begin(env, episode), robot.pursue(goal), False
         while not over:
             observation, _, _, over, info = env.step(policy(observation))
             (pan, tilt), places = observation["gaze"], info["places"]
@@ -133,7 +134,7 @@ def glances(seed, missions=None):
         "attention": lambda: Sight(spec, practised),
         "attention before practice": lambda: Sight(spec, fresh),
     }
-    results, counts, located, first = {}, {}, {}, 2**32 + SEARCHES * seed
+    results, counts, located, first = {}, {}, {}, FRESH + SEARCHES * seed
     for name, way in ways.items():
         found = [look_round(env, way(), first + i, vision.objects, practised) for i in range(SEARCHES)]
         counts[name], located[name] = np.transpose(found)

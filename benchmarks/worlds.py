@@ -8,6 +8,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 from ruamel.yaml import YAML
+from scoring import success
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -42,6 +43,14 @@ class Task:
     def variables(self, observation):
         """The world's own goal, for a mission that takes one."""
         return {"spot": observation["desired_goal"]} if isinstance(observation, dict) else {}
+
+    def policy_for(self, robot):
+        """From an episode's first observation to the robot's policy for it."""
+        (mission,) = self.purpose["missions"]
+        return lambda first: robot.pursue(mission, **self.variables(first))
+
+    def success(self, robot, env, **options):
+        return success(env, self.policy_for(robot), self.succeeded, **options)
 
 
 class Disguise(gym.Wrapper):
