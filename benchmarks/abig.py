@@ -14,12 +14,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from worlds import EXAMPLES
+
 import horme
 from horme.envs.blueprint import Blueprint
 from horme.report import write_report
 from horme.social.guidance import FAST, PUBLISHED, Guidance
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 TASKS = ["grasp", "place", "h-line", "v-line", "shapes", "taxi"]
 SHAPE_STEPS, SHAPE_MESSAGES = 60, 72
 

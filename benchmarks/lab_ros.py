@@ -10,12 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from ruamel.yaml import YAML
+from worlds import read_example
 
 import horme
 from horme.envs.arm import JOINTS, Arm
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "ros_arm.yaml"
 FASTEST = 2  # radians a second
 CHECK_EVERY, MOST_STEPS = 100, 10_000
 TRIALS, MOST_FAILURES = 40, 2  # 95%
@@ -46,7 +45,7 @@ def started(*command):
 @contextmanager
 def simulated_arm(seed=0):
     """The example's purpose for an arm of its own, and a function that gives all that it has received."""
-    purpose = YAML(typ="safe").load(EXAMPLE)
+    purpose = read_example("ros_arm")
     purpose["ros"] |= place()
     with TemporaryDirectory() as folder:
         log, ros = Path(folder, "log"), purpose["ros"]

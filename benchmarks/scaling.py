@@ -22,11 +22,11 @@ CASES = {}
 SCALES = (1, 10)
 
 
-def case(feature, grows, *, warm=True):
-    """Register a case. A `warm` one first runs untimed, so that imports do not flatter the ratio."""
+def case(feature, grows):
+    """Register a case."""
 
     def register(set_up):
-        CASES[set_up.__name__] = (feature, grows, partial(measure, set_up, warm))
+        CASES[set_up.__name__] = (feature, grows, partial(measure, set_up))
         return set_up
 
     return register
@@ -63,9 +63,8 @@ def timed(set_up, scale):
         return cpu_seconds() - start, peak_megabytes() - held
 
 
-def measure(set_up, warm):
-    if warm:
-        timed(set_up, SCALES[0])
+def measure(set_up):
+    timed(set_up, SCALES[0])  # so that imports do not flatter the ratio
     return [timed(set_up, scale) for scale in SCALES]
 
 

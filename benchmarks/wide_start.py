@@ -4,16 +4,15 @@ import contextlib
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 from statistics import median
 
 from running import arguments, print_measures, run_all
 from scaling import cpu_seconds
 from wide_core import memory
+from worlds import EXAMPLES
 
 import horme
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 REMEMBERED = 30_000
 CASES = {"push": ("place", 1500), "pendulum": ("upright", 600), "taxi": ("deliver", 4000)}
 

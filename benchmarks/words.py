@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import words_replies
 import words_sentences
-from ruamel.yaml import YAML
 from running import print_header, print_row
+from worlds import read_example
 
 import horme
 from horme.motivation.state.appraisal import holds
@@ -20,7 +20,6 @@ from horme.teaching.embedding import Embedding
 from horme.teaching.language import Endpoint, ReplyError
 from horme.teaching.words import interpret
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 # Each world's example, the steps of practice, and changes that make it remember forbidden states too.
 WORLDS = {
     "house": ("house", 2000, {"avoid": None, "missions": {"wake": "at_human and night"}}),
@@ -64,7 +63,7 @@ KINDS = {
 def pupil(world, memories):
     """A robot that has practised an example, but whose purpose has lost its desires and kinds."""
     example, steps, changes = WORLDS[world]
-    purpose = YAML(typ="safe").load(EXAMPLES / f"{example}.yaml")
+    purpose = read_example(example)
     bare = purpose | dict.fromkeys(("missions", "needs", "avoid", "kinds", "domains"))
     if not (memory := memories / world).exists():
         with horme.Robot(purpose | changes) as robot:

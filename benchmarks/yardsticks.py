@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import gymnasium as gym
 import numpy as np
+from running import print_header
 from scipy import optimize, sparse
 from scipy.sparse.linalg import spsolve
 
@@ -79,13 +80,13 @@ def random_actions(env, seed, steps=20_000, limit=2_000_000):
     return _run(env.unwrapped, seed, steps, limit, lambda state: rng.randrange(actions), lambda *step: None)
 
 
-def epsilon_greedy(env, seed, steps=20_000, limit=2_000_000, epsilon=EPSILON):
+def epsilon_greedy(env, seed, steps=20_000, limit=2_000_000):
     """The same for tabular Q-learning on the praise. Values start at zero, and ties are broken at random."""
     rng, actions = random.Random(seed), int(env.action_space.n)
     values = [[0.0] * actions for _ in env.unwrapped.model]
 
     def choose(state):
-        if rng.random() < epsilon:
+        if rng.random() < EPSILON:
             return rng.randrange(actions)
         best = max(values[state])
         return rng.choice([action for action, value in enumerate(values[state]) if value == best])
@@ -116,8 +117,7 @@ def _run(world, seed, steps, limit, choose, learn):
 
 
 def main():
-    print("| World | Best rate | Random rate | Random: steps | ε-greedy: steps | ε-greedy: share |")
-    print("|---|---|---|---|---|---|")
+    print_header("World", "Best rate", "Random rate", "Random: steps", "ε-greedy: steps", "ε-greedy: share")
     for case in CASES:
         rows = []
         for seed in range(10):
