@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from horme.cluster import Parcel, own_code, pack
 from horme.errors import HormeError, nearest
 from horme.memory.folder import PathLike
+from horme.parcels import Parcel, own_code, pack
 from horme.purpose import Purpose, read_purpose
 from horme.purpose.document import from_mapping, from_text
 from horme.purpose.schema import ROLES
@@ -60,7 +60,7 @@ def grid(
     vary: Mapping[str, Sequence[Any]],
     seeds: int | Iterable[int],
     protocol: Protocol,
-    carry: Sequence[PathLike],
+    carry: PathLike | Sequence[PathLike],
 ) -> list[Run]:
     """Every variant is checked here, before any worker starts. The first seed of each comes first."""
     named = _named([purposes] if isinstance(purposes, str | os.PathLike | Mapping | Purpose) else purposes)
