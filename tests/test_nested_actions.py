@@ -59,6 +59,14 @@ def test_operators_plan_with_nested_choices():
     assert "'way': 2}" in json.dumps(robot.answer("out"), ensure_ascii=False)
 
 
+def test_a_tuple_of_unlike_choices_is_named_in_operators():
+    space = spaces.Tuple([spaces.Discrete(4), spaces.MultiBinary(1)])
+    world = acting_by(Grid("S..", limit=10), space, lambda action: 4 if action[1][0] else action[0])
+    assert "[1, [0]]" in {
+        one["action"] for one in horme.Robot({}, env=world).learn(300).account()["operators"]
+    }
+
+
 def test_a_vector_of_such_worlds_is_practised_in_and_predicted_for():
     robot = horme.Robot(REACH, env=lambda: gym.vector.SyncVectorEnv([geared] * 2)).learn(500)
     worlds, model = gym.vector.SyncVectorEnv([geared] * 3), Predictor(robot, "reach", spot=[0.5, -0.5])

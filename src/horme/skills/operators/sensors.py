@@ -157,7 +157,7 @@ def action_code(actions: Actions, number: int) -> Array:
 
 def action_name(actions: Actions, number: int) -> str:
     """The action as the world takes it."""
-    return str(np.asarray(actions.to_world(action_code(actions, number))).tolist())
+    return actions.name(action_code(actions, number))
 
 
 def survey_steps(layout: Layout, actions: Actions, experience: Experience, steps: Array) -> Sensors:
