@@ -48,6 +48,8 @@ def restored(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Save
     """It opens the world only if the caller has passed one in."""
     mind = Mind.from_tree(saved["mind"])
     habitat.compare(mind)  # first, as a changed world is the cause of any name that would not bind
+    # Until the world is opened, only the purpose can tell of a new limit.
+    mind.time_limit = min(filter(None, (habitat.spec.episode_steps, mind.time_limit)), default=None)
     if habitat.env is not None:
         habitat.open(mind)
     return mind, purpose.bind(mind.layout, domain)

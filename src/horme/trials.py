@@ -29,6 +29,7 @@ class Score(TypedDict):
     interval: tuple[float, float]  # Wilson's, 95%
     kept: float  # met, and true at the end
     already: float  # met before the robot had moved
+    broke: float  # an avoidance was broken
     steps: float | None  # the median until it was met
 
 
@@ -77,5 +78,6 @@ def score(outcomes: list[Outcome]) -> Score:
         interval=interval(len(times), len(outcomes)),
         kept=sum(outcome.kept for outcome in outcomes) / len(outcomes),
         already=sum(outcome.already for outcome in outcomes) / len(outcomes),
+        broke=sum(bool(outcome.broke) for outcome in outcomes) / len(outcomes),
         steps=float(np.median(times)) if times else None,
     )

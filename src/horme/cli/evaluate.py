@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from horme.measures import Measures
     from horme.trials import Score
 
-HEADER = ("Desire", "Episodes", "Met", "95% interval", "Kept", "Already true", "Median steps")
+HEADER = ("Desire", "Episodes", "Met", "95% interval", "Kept", "Already true", "Median steps", "Violations")
 
 
 def evaluate(
@@ -80,4 +80,5 @@ def _cells(score: "Score") -> tuple[str, ...]:
         f"{score['kept']:.0%}",
         f"{score['already']:.0%}",
         "-" if score["steps"] is None else f"{score['steps']:g}",
+        f"{score['broke']:.0%}",
     )

@@ -1,12 +1,14 @@
 """Whether the robot can meet a goal, with what chance and by which steps, worked out from memory alone.
 
 It imagines starting as remembered episodes did. Operators play the episode out on their rules. Control
-plans, and asks whether its past attempts came close enough for this goal.
+plans, and asks whether its past attempts came close enough for this goal. A network may be no good at a goal
+that it has not practised, so that too is played out.
 """
 
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -24,11 +26,13 @@ from horme.motivation.state.mind import Mind
 from horme.motivation.state.repertoire import Part
 from horme.purpose import Desire
 from horme.skills.effects import SLIDES
+from horme.skills.foresight import Daydream
 from horme.skills.goals import Point
-from horme.skills.operators.sensors import action_name, number_actions
+from horme.skills.operators.sensors import number_actions
 
 PLANS = 48  # starts to plan from, for control
 PLAYS, MOST_STEPS = 300, 12_000  # episodes to play out with operators, and their steps in all
+DREAMS = 12  # the fewest to play out with a network
 ENOUGH_TESTS = 5
 
 
@@ -54,16 +58,22 @@ def answer(mind: Mind, desire: Desire, begin: Callable[[], Pursuit], *, is_usual
     if not len(starts):
         why = "it has not practised here yet"
         return Answer(goal=desire.name, can=False, chance=0.0, steps=None, plan=[], why_not=why)
-    guesses, spent = [], 0
+    record = mind.records.get(desire.key)
+    record = record if is_usual and record and record.count >= ENOUGH_TESTS else None
+    daydream = (
+        Daydream(mind.experience, mind.body, mind.foresight)
+        if mind.body and mind.foresight and not record
+        else None
+    )
+    guesses, spent, fewest = [], 0, PLANS if mind.discrete else DREAMS
     for start in np.resize(np.random.default_rng(0).permutation(starts), PLAYS if mind.discrete else PLANS):
         pursuit = begin()
         _perceive(pursuit, mind.experience.rows[start].copy())
-        guesses.append(_play(pursuit) if pursuit.situation.planner else _weigh(pursuit))
-        if (spent := spent + pursuit.situation.step) > MOST_STEPS and len(guesses) >= PLANS:
+        guesses.append(_guess(pursuit, daydream))
+        if (spent := spent + pursuit.situation.step) > MOST_STEPS and len(guesses) >= fewest:
             break
     chance = statistics.fmean(guess.chance for guess in guesses)
-    record = mind.records.get(desire.key)
-    if is_usual and record and record.count >= ENOUGH_TESTS:
+    if record:
         if not (planner := pursuit.situation.planner):
             chance = chance if pursuit.is_quick else record.chance
         elif planner.rules.is_chancy:  # a plan leans on whichever chances happen to be overrated
@@ -87,8 +97,26 @@ def _perceive(pursuit: Pursuit, row: Array) -> None:
     pursuit.observe()
 
 
-def _play(pursuit: Pursuit) -> Guess:
-    situation, mind, actions = pursuit.situation, pursuit.situation.mind, list[str]()
+def _guess(pursuit: Pursuit, daydream: Daydream | None) -> Guess:
+    if pursuit.situation.planner:
+        return _play(pursuit, _by_rules)
+    guess = _weigh(pursuit)
+    if guess.chance and daydream and _is_untried(pursuit):
+        return _play(pursuit, partial(_by_daydream, daydream))._replace(plan=guess.plan)
+    return guess
+
+
+def _is_untried(pursuit: Pursuit) -> bool:
+    """Whether a network's past misses tell little here: they are of its usual goals, at their nearest."""
+    if not (steering := pursuit.steering) or not steering.is_body_network:
+        return False
+    if not (point := steering.point) or pursuit.desire.hold != 1 or pursuit.situation.avoidances.binding:
+        return True
+    return bool(point.miss(point.wanted, steering.target).min() > 1)
+
+
+def _play(pursuit: Pursuit, imagine: Callable[[Pursuit, Array], Array | None]) -> Guess:
+    situation, mind, actions = pursuit.situation, pursuit.situation.mind, list[Array]()
     is_mortal = mind.time_limit and mind.experience.rows[:, -1].any()  # so a goal that is met can yet be lost
     while situation.step < (mind.time_limit or HORIZON) and not situation.row[-1]:
         if pursuit.outcome().met:
@@ -96,16 +124,26 @@ def _play(pursuit: Pursuit) -> Guess:
                 break
         elif obstacle := pursuit.obstacle():
             return Guess(0, obstacle=obstacle)
-        assert isinstance(pursuit.plan, Errand)
-        action = int(number_actions(mind.actions, pursuit.act()))
-        results, chances = pursuit.plan.foresee(action)
-        if not len(results):
+        actions.append(pursuit.act())
+        if (row := imagine(pursuit, actions[-1])) is None:
             break
-        actions.append(f"action {action_name(mind.actions, action)}")
-        _perceive(pursuit, results[draw(situation.rng, chances)])
-    if (steps := pursuit.outcome().met_at) is not None:
-        return Guess(1, steps, tuple(actions[:steps]))
-    return Guess(0, obstacle="the episode may end before it is met")
+        _perceive(pursuit, row)
+    if (steps := pursuit.outcome().met_at) is None:
+        return Guess(0, obstacle="the episode may end before it is met")
+    return Guess(1, steps, tuple(f"action {mind.actions.name(action)}" for action in actions[:steps]))
+
+
+def _by_rules(pursuit: Pursuit, action: Array) -> Array | None:
+    situation = pursuit.situation
+    assert isinstance(pursuit.plan, Errand)
+    results, chances = pursuit.plan.foresee(int(number_actions(situation.mind.actions, action)))
+    return results[draw(situation.rng, chances)] if len(results) else None
+
+
+def _by_daydream(daydream: Daydream, pursuit: Pursuit, action: Array) -> Array:
+    situation = pursuit.situation
+    situation.take(action)
+    return daydream.step(situation.row, situation.previous, situation.arriving, situation.rng)
 
 
 def _weigh(pursuit: Pursuit) -> Guess:
@@ -125,7 +163,7 @@ def _weigh(pursuit: Pursuit) -> Guess:
         chance = _practised(pursuit)
     if not chance:
         return Guess(0, obstacle="its attempts have never come close enough, or it lies beyond their reach")
-    if mind.time_limit and steps > 1.5 * mind.time_limit:
+    if mind.time_limit and steps / 1.5 + (pursuit.desire.hold or 1) - 1 > mind.time_limit:
         return Guess(0, obstacle=f"it would take longer than the episode's {mind.time_limit} steps")
     if (stage := pursuit.desire.stages.index(pursuit.stage) + 1) < len(pursuit.desire.stages):
         following = Pursuit(situation, pursuit.desire, pursuit.variables, stage=stage)
@@ -155,8 +193,10 @@ def _accuracy(pursuit: Pursuit, steering: Steering, point: Point) -> float:
         stretched(situation.repertoire, mind.body, pursuit.parts * pursuit.is_quick),
     )
     goal, seen = steering.target, thin(mind.experience.rows, 20_000)[:, mind.body.original[columns]]
-    if is_maze(situation, point):
-        goal = seen[point.miss(seen, goal).argmin()]
+    apart = point.miss(seen, goal)
+    # Not all of the range seen can be reached: there are walls, and an arm's reach is round.
+    if is_maze(situation, point) or (steering.is_body_network and apart.min() > 1):
+        goal = seen[apart.argmin()]
     misses = mind.misses.get(pursuit.way, np.empty(0))
     rows = np.tile(situation.row, (max(len(misses), 1), 1))
     rows[:, columns] = (goal + misses if len(misses) else goal).clip(body.low[columns], body.high[columns])

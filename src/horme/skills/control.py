@@ -1,5 +1,6 @@
 """Goal-conditioned control, learned off-policy from the whole of experience with hindsight goals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -24,6 +25,8 @@ MOST_LABELS = 1024
 FAINT = (
     0.3  # the gain of inputs that depend on where and which way; what is learned from the others transfers
 )
+
+Breaks = Callable[[Experience, Array], Array]  # whether each of some entries breaks an avoidance
 
 
 @dataclass
@@ -102,6 +105,7 @@ class Control:
         experience: Experience,
         body: Body,
         rng: np.random.Generator,
+        breaks: Breaks,
         order: Array | None = None,
         *,
         wary: bool = False,
@@ -109,12 +113,17 @@ class Control:
         """Take one lesson from replayed experience, with its columns in another `order` if one is given."""
         from horme.skills.training import train
 
-        replay = self._replay(experience, body, rng, order)
+        replay = self._replay(experience, body, rng, breaks, order)
         self.nets = train(self.nets, replay, ROUNDS, self.actions.choices, wary)
         self.lessons += 1
 
     def _replay(
-        self, experience: Experience, body: Body, rng: np.random.Generator, order: Array | None
+        self,
+        experience: Experience,
+        body: Body,
+        rng: np.random.Generator,
+        breaks: Breaks,
+        order: Array | None,
     ) -> tuple[Any, ...]:
         seen = self.goals if order is None else Lent(self, order).goals
         index, end, goals = self._pick(experience, seen, rng, ROUNDS * 2 * BATCH)
@@ -132,7 +141,10 @@ class Control:
             away = (after - body.home)[:, body.affected] / body.spread[body.affected]
             cost = cost + RESTLESS * np.tanh(np.linalg.norm(away, axis=1) / 4)
         ended = after[:, -1] > 0
-        cost = np.where(ended, np.where(met & (not self.lasting), 0, WORST / (1 - DISCOUNT)), cost)
+        is_won = ended & met & (not self.lasting)
+        if is_won.any():  # or else it would learn to crash while the goal is true
+            is_won[is_won] = ~breaks(experience, end[is_won])
+        cost = np.where(ended, np.where(is_won, 0, WORST / (1 - DISCOUNT)), cost)
         return (
             self._inputs(rows, previous, goals),
             np.asarray(action / self.stride, np.float32),
@@ -236,6 +248,12 @@ class Lent:
         return self.skill.steps(row[self.order], previous[self.order], goal)
 
     def study(
-        self, experience: Experience, body: Body, rng: np.random.Generator, *, wary: bool = False
+        self,
+        experience: Experience,
+        body: Body,
+        rng: np.random.Generator,
+        breaks: Breaks,
+        *,
+        wary: bool = False,
     ) -> None:
-        self.skill.study(experience, body, rng, self.order, wary=wary)
+        self.skill.study(experience, body, rng, breaks, self.order, wary=wary)

@@ -1,6 +1,8 @@
 """A quick model of the next observation, for looking a short way ahead. Fitting it is one linear solve."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -70,3 +72,34 @@ def learn_foresight(experience: Experience, body: Body, discrete: Array) -> Fore
     )
     weights = np.where(whole, rare, np.where(body.resting[columns], first, fit(1 / outlying**2)))
     return Foresight(columns, whole, mean, gain, bends, weights)
+
+
+@dataclass(frozen=True)
+class Daydream:
+    """Steps for a whole imagined episode: the model's, each with the error that it made on a like step.
+
+    Those errors bring in what the model lacks, such as walls, endings and chance.
+    """
+
+    experience: Experience
+    body: Body
+    foresight: Foresight
+
+    def step(self, row: Array, previous: Array, action: Array, rng: np.random.Generator) -> Array:
+        steps, errors = self._remembered
+        like = steps.query(self._likeness(row, action), [rng.integers(1, 3)])[1][0]
+        after = self.foresight.predict(row[None], previous[None], action[None])[0] + errors[like]
+        return after.clip(self.body.low, self.body.high)
+
+    @cached_property
+    def _remembered(self) -> tuple[Any, Array]:
+        from scipy.spatial import KDTree
+
+        experience, steps = self.experience, thin(self.experience.steps(), 5 * SAMPLE)
+        rows, actions = experience.rows[steps], experience.causes(steps)
+        foreseen = self.foresight.predict(rows, experience.before(steps), actions)
+        return KDTree(self._likeness(rows, actions)), experience.rows[steps + 1] - foreseen
+
+    def _likeness(self, rows: Array, actions: Array) -> Array:
+        columns = np.flatnonzero(self.body.spread)
+        return np.hstack([rows[..., columns] / self.body.spread[columns], 0.15 * actions])

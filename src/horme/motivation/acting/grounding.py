@@ -41,6 +41,10 @@ class Search:
     def holds(self, row: Array, goal: Array) -> bool:
         return bool(self._margins(row, goal[None])[0] > 0)
 
+    def meeting(self, row: Array, goals: Array) -> Array:
+        """Those of some goals that meet the condition."""
+        return goals[self._margins(row, goals) > 0]
+
     def start(self, row: Array, landmarks: Array, scale: Array) -> Array:
         """The row moved to the nearest landmark that meets the condition, or else to the best one."""
         here = row[self.columns]

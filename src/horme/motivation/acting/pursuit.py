@@ -41,6 +41,11 @@ class Outcome:
     variables: dict[str, Any]
     broke: list[str]  # avoidances
 
+    @property
+    def marks(self) -> tuple[bool, bool]:
+        """As a self-test: `met` and `kept`. Neither counts if an avoidance was broken."""
+        return self.met and not self.broke, self.kept and not self.broke
+
 
 @dataclass
 class Course:
@@ -52,9 +57,10 @@ class Course:
     met_at: int | None = None
     broken: bool = False  # it has been false since then
     violations: set[str] = field(default_factory=set)
+    is_violating: bool = False  # the latest step has broken an avoidance
 
-    def note(self, step: int, held: int) -> None:
-        self.held = held
+    def note(self, step: int, held: int, entered: set[str]) -> None:
+        self.held, self.violations, self.is_violating = held, self.violations | entered, bool(entered)
         self.broken |= self.met_at is not None and not held
         if self.met_at is None and held >= (self.desire.hold or 1):
             self.met_at = step
@@ -63,8 +69,10 @@ class Course:
         """The verdict, if it ends here."""
         if self.desire.hold is None:
             met = self.held > 0 and not self.broken and not terminated
+        elif terminated:  # an ending cuts a hold short with no blame, unless it is one to be avoided
+            met = self.held > 0 and (self.met_at is not None or not self.is_violating)
         else:
-            met = self.held > 0 if terminated else self.met_at is not None
+            met = self.met_at is not None
         met_at = (steps if self.met_at is None else self.met_at) if met else None
         return Outcome(
             met=met,
@@ -163,8 +171,7 @@ class Pursuit:
             self._nearest = (
                 (miss, here - target) if not self._nearest or miss < self._nearest[0] else self._nearest
             )
-        self._course.violations |= situation.avoidances.entered
-        self._course.note(situation.step - self._began, self.held)
+        self._course.note(situation.step - self._began, self.held, situation.avoidances.entered)
 
     def act(self, *, eager: bool = False) -> Array:
         """The action code for the latest observation."""
@@ -183,9 +190,9 @@ class Pursuit:
         """Count this attempt as a test of the way taken and, if that is the usual way, of `desire`."""
         mind, outcome = self.situation.mind, self.outcome()
         if not self._is_trial:
-            mind.record(desire).add(mind.steps, outcome.met, outcome.kept)
+            mind.record(desire).add(mind.steps, *outcome.marks)
         if self.plan and not outcome.already and not (outcome.no_plan and outcome.steps < 2):
-            self.situation.repertoire.note(self.parts, self.is_quick, outcome.kept and not outcome.broke)
+            self.situation.repertoire.note(self.parts, self.is_quick, outcome.marks[1])
             if self._nearest and not outcome.no_plan:
                 earlier = mind.misses.get(self.way, np.empty((0, len(self._nearest[1]))))
                 mind.misses[self.way] = np.vstack([earlier, self._nearest[1]])[-WINDOW:]

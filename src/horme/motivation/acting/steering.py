@@ -56,6 +56,11 @@ class Steering:
         self._stalled = 0  # steps
 
     @property
+    def is_body_network(self) -> bool:
+        """Whether the skill is a network, and its goal is not the position of a thing."""
+        return isinstance(self.skill, Control) and not (self.point and len(self.point.hand))
+
+    @property
     def target(self) -> Array:
         """Where it means to end."""
         self._ground()
@@ -152,7 +157,7 @@ class Steering:
         search = (
             replace(free, forbidden=lambda rows: avoidances.margins(rows, rows).max(1)) if placed else free
         )
-        goal, tolerance, feasible = search.ground(row, point.landmarks, point.tolerance)
+        goal, tolerance, feasible = search.ground(row, self._candidates(point, search), point.tolerance)
         if isinstance(self.skill, Handling):
             self.skill.tolerance = tolerance.min()
         if feasible:
@@ -165,6 +170,14 @@ class Steering:
                 avoidances.to_blame(avoidances.margins(there[None], there[None])[0] > 0)
             )
         return goal, "no state that meets it is near any that the robot has been in"
+
+    def _candidates(self, point: Point, search: Search) -> Array:
+        """Where to look for the goal. A network is surest of those it has practised, if one will do."""
+        is_practised = any(f.condition == self._condition.expanded for f in self._situation.mind.foci)
+        if not self.is_body_network or is_practised or search.forbidden:
+            return point.landmarks
+        practised = search.meeting(self._situation.row, point.wanted)
+        return practised if len(practised) else point.landmarks
 
     def _leave_alone(self) -> Array | None:
         """A thing that is well placed stays so if the hand keeps still, and keeps its grip."""

@@ -9,6 +9,7 @@ from horme.arrays import Array
 from horme.motivation.acting.attention import Attention
 from horme.motivation.learning import imitation
 from horme.motivation.state.aims import is_lasting, missions, wanted
+from horme.motivation.state.avoidance import breaks
 from horme.motivation.state.mind import Focus, Mind, Stream
 from horme.motivation.state.repertoire import Repertoire
 from horme.purpose import Condition, Desire, Own, Scope
@@ -46,7 +47,9 @@ def reflect(repertoire: Repertoire, practised: Control | Lent | None) -> None:
             # A skill that begins late has much experience to catch up on.
             behind = skill.lessons < min(mind.steps / LESSON_EVERY / 6, CATCH_UP)
             for _ in range(3 if behind else 1):
-                mind.working.study(partial(skill.study, mind.experience, mind.body, rng))
+                mind.working.study(
+                    partial(skill.study, mind.experience, mind.body, rng, partial(breaks, repertoire.scope))
+                )
 
 
 def _stages(repertoire: Repertoire) -> list[tuple[Desire, Condition]]:

@@ -2,12 +2,14 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from horme.arrays import Array, thin
 from horme.memory.experience import Experience
 from horme.motivation.learning import imitation, review
+from horme.motivation.state.avoidance import breaks
 from horme.motivation.state.mind import Mind, Stream
 from horme.motivation.state.repertoire import Repertoire
 from horme.purpose import Scope
@@ -111,7 +113,7 @@ def lessons(mind: Mind, scope: Scope, steps: int, *, is_new: bool) -> Iterator[f
     turns = [skill for skill in skills for _ in range(due if is_new else due - skill.lessons)]
     for done, skill in enumerate(turns, 1):
         rng = mind.rng(Stream.STUDY, 2**40 + skill.lessons)  # beyond any step of practice
-        skill.study(mind.experience, mind.body, rng, wary=wary)
+        skill.study(mind.experience, mind.body, rng, partial(breaks, scope), wary=wary)
         yield done / len(turns)
 
 

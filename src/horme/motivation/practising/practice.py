@@ -81,7 +81,7 @@ class Practice:
             return 0.7
         # The chances that matter most are those on the way to the goal.
         least = 0.4 if planner and planner.rules.is_chancy else 0.1
-        return least + (0.7 - least) * record.competence**4
+        return least + (0.7 - least) * record.chance**4
 
     def _bouts(self, activity: Activity) -> Moves:
         situation, mind = self._situation, self._mind

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from horme.arrays import Array
+from horme.memory.experience import Experience
 from horme.motivation.state.appraisal import holds
 from horme.motivation.state.tracking import Tracker
 from horme.purpose import Choice, Desire, Scope
@@ -20,6 +21,15 @@ def every_value(desire: Desire, remembered: Array) -> list[dict[str, Array]]:
         return listed
     rng, count = np.random.default_rng(0), max(SAMPLES, len(listed))
     return [desire.draw(rng, remembered, listed[number % len(listed)]) for number in range(count)]
+
+
+def breaks(scope: Scope, experience: Experience, index: Array) -> Array:
+    """Whether some avoidance is true at each of these entries."""
+    found, states = np.zeros(len(index), bool), (experience.rows[index], experience.before(index))
+    for desire in (desire for desire in scope.desires.values() if desire.role == "avoid"):
+        for values in every_value(desire, experience.rows):
+            found |= holds(desire, *states, values)
+    return found
 
 
 class Avoidances:

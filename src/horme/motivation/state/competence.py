@@ -8,6 +8,7 @@ import numpy as np
 WINDOW = 40
 COMPETENT = 0.95
 PATIENCE = 30_000  # steps without a new best before practice counts as stalled
+RECHECK = 5  # tests in a row that confirm a verdict from an earlier run
 
 
 @dataclass
@@ -60,6 +61,27 @@ class Record:
         """No new best for a long while, and for as long as it took to reach the last one."""
         since = max(self.best_at, self.began)
         return step - since > max(PATIENCE, since - self.began)
+
+
+class Finish:
+    """Whether practice with no budget is over: each record is competent or stalled.
+
+    If that is so from the outset, the world may have been changed since, so the verdicts are earned again.
+    """
+
+    def __init__(self, records: list[Record], step: int) -> None:
+        self._records, self._doubted = records, list[tuple[Record, int]]()
+        if self.is_reached(step):
+            self._doubted = [(record, record.count) for record in records if record.competent]
+            for record in records:
+                record.postpone(step - max(record.best_at, record.began))
+
+    def is_reached(self, step: int) -> bool:
+        for record, count in self._doubted:
+            is_proven = record.count >= count + RECHECK and all(met for _, met, _ in record.tests[-RECHECK:])
+            if not is_proven and not record.stalled(step):
+                return False
+        return all(record.competent or record.stalled(step) for record in self._records)
 
 
 def latest_chance(results: list[int]) -> float:

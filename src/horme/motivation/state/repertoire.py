@@ -175,7 +175,9 @@ class Repertoire:
         learned = (successes + (0.1 if quick_tests else 0.5)) / (len(learned_tests) + 3)
         if rng is None:
             return quick > learned or sum(part.kind == "thing" for part in parts) > 1
-        return self.is_enough(parts) or rng.random() < (0.4 if quick > max(learned, 0.3) else 0.1)
+        return self.is_enough(parts) or rng.random() < (
+            0.4 if quick > max(learned, 0.3) else 0.2 if quick > learned else 0.1
+        )
 
     def note(self, parts: list[Part], quick: bool, success: bool) -> None:
         if parts:

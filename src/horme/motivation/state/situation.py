@@ -30,7 +30,7 @@ class Situation:
         self.action: Array | None = None  # the one that led here
         self.surprised = False  # by the latest step
         self.is_reoriented = False  # a review has just lost the hand or a thing, so moves under way are void
-        self._sent = [np.zeros(mind.actions.size)] * LONGEST_LAG  # the latest actions
+        self._sent = [np.zeros(mind.actions.size)] * (LONGEST_LAG + 1)  # the latest actions
         self._was_sound = True
         self._fork: Planner | None = None
         self._limb: Limb | None = None
@@ -49,6 +49,11 @@ class Situation:
             for action in self._sent[-lag:]:
                 row, previous = foresight.predict(row[None], previous[None], action[None])[0], row
         return row, previous
+
+    @property
+    def arriving(self) -> Array:
+        """The action that takes effect on this step, once one has been taken."""
+        return self._sent[-1 - self.mind.experience.lag]
 
     @cached_property
     def avoidances(self) -> Avoidances:

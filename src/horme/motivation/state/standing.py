@@ -5,9 +5,8 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from horme.arrays import thin
-from horme.motivation.state.aims import wanted
 from horme.motivation.state.mind import Mind, Stream
-from horme.purpose import Desire, Scope
+from horme.purpose import Desire
 
 FREE_PLAY = 30_000  # steps, when neither a desire nor a budget says when to stop
 
@@ -28,11 +27,6 @@ def standing(mind: Mind, desire: Desire) -> Standing:
     elif record.stalled(mind.steps):
         result["verdict"] = "stalled"
     return result
-
-
-def is_settled(mind: Mind, scope: Scope) -> bool:
-    records = [mind.record(desire) for desire in wanted(scope)]
-    return all(record.competent or record.stalled(mind.steps) for record in records)
 
 
 def _ever_true(mind: Mind, desire: Desire) -> bool:

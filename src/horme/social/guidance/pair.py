@@ -176,6 +176,7 @@ class Guidance:
             interval=interval(len(times), episodes),
             kept=float(held.mean()),
             already=float(np.mean(met_at == 0)),
+            broke=0.0,  # guidance refuses avoidances
             steps=float(np.median(times)) if len(times) else None,
         )
         return score

@@ -17,7 +17,7 @@ from horme.minds import saved_purpose
 from horme.motivation.acting.pursuit import HORIZON, Outcome
 from horme.motivation.learning import bookmark
 from horme.motivation.state import aims, drives
-from horme.motivation.state.competence import Record
+from horme.motivation.state.competence import Finish, Record
 from horme.motivation.state.mind import Mind, Stream
 from horme.motivation.state.standing import FREE_PLAY, Standing
 from horme.purpose import Purpose, read_purpose
@@ -90,11 +90,11 @@ class Team:
         budget, world = Budget(steps, minutes), self.world
         if budget.unlimited and not aims.wanted(self.roster.first.scope):
             budget = Budget(FREE_PLAY, None)
+        records = [self.roster.record(desire) for desire in aims.wanted(self.roster.first.scope)]
+        finish = budget.unlimited and Finish(records, self.steps)
 
         def is_done() -> bool:
-            return budget.unlimited and all(
-                s["verdict"] != "not yet competent" for s in self.standing().values()
-            )
+            return bool(finish and finish.is_reached(self.steps))
 
         loop = Training(self.roster, world, together=self._is_together, adopting=self.adopt).run(is_done)
         setting, appetites = (self.purpose.text, self.mode), drives.weighted(self.purpose, drives.INNATE)

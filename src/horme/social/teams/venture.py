@@ -47,10 +47,9 @@ class Venture:
         self._steps += 1
         self.held = self.held + 1 if min(self.margins.values()) > 0 else 0
         self.times_met += self.held == self.desire.hold
-        self._course.note(self._steps, self.held)
-        for name in seeing:
-            self._has_ended |= bool(seats[name].row[-1])
-            self._course.violations |= seats[name].situation.avoidances.entered
+        entered = {each for name in seeing for each in seats[name].situation.avoidances.entered}
+        self._course.note(self._steps, self.held, entered)
+        self._has_ended |= any(seats[name].row[-1] for name in seeing)
 
     def outcome(self) -> Outcome:
         """The verdict, if the latest observations are the last. Any member's termination counts as one."""
