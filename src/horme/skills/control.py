@@ -136,15 +136,13 @@ class Control:
         # Over one stride, the mean action has much the same effect as the actions themselves.
         action = sum(experience.causes(np.minimum(index + k, end - 1)) for k in range(self.stride))
         met, cost = self.goals.judge(after, before_end, goals)
-        if self.lasting and body.high[-1]:
-            # Failure may lie beyond the horizon, as with a slow drift, so rest near where episodes begin.
-            away = (after - body.home)[:, body.affected] / body.spread[body.affected]
-            cost = cost + RESTLESS * np.tanh(np.linalg.norm(away, axis=1) / 4)
         ended = after[:, -1] > 0
-        is_won = ended & met & (not self.lasting)
-        if is_won.any():  # or else it would learn to crash while the goal is true
-            is_won[is_won] = ~breaks(experience, end[is_won])
-        cost = np.where(ended, np.where(is_won, 0, WORST / (1 - DISCOUNT)), cost)
+        crashed = ended.copy()  # even with the goal true, or it would learn to crash while that is so
+        if not self.lasting and ended.any():
+            crashed[ended] = breaks(experience, end[ended])
+        if body.high[-1] and (self.lasting or crashed.sum() == ended.sum() > 0):
+            cost = cost + self._restlessness(after, body)
+        cost = np.where(ended, np.where(met & ~crashed, 0, WORST / (1 - DISCOUNT)), cost)
         return (
             self._inputs(rows, previous, goals),
             np.asarray(action / self.stride, np.float32),
@@ -152,6 +150,13 @@ class Control:
             (DISCOUNT * ~ended).astype(np.float32),
             self._inputs(after, before_end, goals),
         )
+
+    def _restlessness(self, rows: Array, body: Body) -> Array:
+        """A cost for being far from where episodes begin, as a slow drift may fail beyond the horizon."""
+        minded, most = body.affected.copy(), RESTLESS
+        if not self.lasting:  # it must not hold the robot back from its goal
+            minded[self.goals.columns], most = False, RESTLESS / 4
+        return most * np.tanh(np.linalg.norm((rows - body.home)[:, minded] / body.spread[minded], axis=1) / 4)
 
     def _pick(
         self, experience: Experience, goals: Point | Margin, rng: np.random.Generator, count: int

@@ -115,6 +115,10 @@ class Margin:
         ends = np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes.values())])
         return [(name, shape, slice(*ends[i : i + 2])) for i, (name, shape) in enumerate(shapes.items())]
 
+    @property
+    def columns(self) -> Array:
+        return np.array(self.condition.columns, int)
+
     def pack(self, variables: dict[str, Array]) -> Array:
         return np.concatenate([np.empty(0), *(np.ravel(variables[name]) for name, _, _ in self._parts)])
 

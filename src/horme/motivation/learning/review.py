@@ -187,7 +187,7 @@ def _ignored(repertoire: Repertoire, goals: Point | Margin) -> Array:
     ignored = ~body.affected & ~body.resting & (body.pace > 1.2 * body.spread)
     if workspace and anchor is not None:
         ignored |= (workspace.owner >= 0) & (workspace.owner != anchor)
-    ignored[list(goals.columns if isinstance(goals, Point) else goals.condition.columns)] = False
+    ignored[goals.columns] = False
     return ignored
 
 
