@@ -50,9 +50,8 @@ def _critic(repertoire: Repertoire, skill: Control) -> Chart | None:
         return None
     rows, goal = thin(mind.experience.rows, 3000), goals.wanted[0]
     base = mind.experience.rows[mind.experience.first(np.array([-1]))]
-    own = goals.columns if isinstance(goals, Point) else np.array(goals.condition.columns, int)
     varied = [c for c in np.flatnonzero(np.ptp(rows[:, :-1], axis=0)).tolist() if not mind.body.copy[c]]
-    columns = [column for column in own.tolist() if column in varied][:2]
+    columns = [column for column in goals.columns.tolist() if column in varied][:2]
     columns += _most_telling(skill, base[0], rows, [c for c in varied if c not in columns])[
         : 2 - len(columns)
     ]
@@ -66,8 +65,8 @@ def _critic(repertoire: Repertoire, skill: Control) -> Chart | None:
     cells = skill.values(states, np.tile(goal, (len(states), 1))).reshape(len(across), len(up))
     chart = Chart(achieves(scope, skill), x, y, f"a skill's critic, after {count(skill.lessons, 'lesson')}")
     chart.shade(cells, cells.min(), cells.max(), (f"{number(cells.min())}: costly", number(cells.max())))
-    if isinstance(goals, Point) and set(columns) <= set(own.tolist()):
-        at = dict(zip(own.tolist(), goal.tolist(), strict=True))
+    if isinstance(goals, Point) and set(columns) <= set(goals.columns.tolist()):
+        at = dict(zip(goals.columns.tolist(), goal.tolist(), strict=True))
         chart.mark("the goal", 1, at[columns[0]], at[columns[1]])
         chart.note += "; the dot is the goal"
     return chart

@@ -26,6 +26,14 @@ class Atlas:
     def lengths(self) -> Array:
         return norm((self.centres[self.end] - self.centres[self.start]) / self.cell) + 0.1
 
+    def reaching(self, goal: Array) -> "Atlas":
+        """Open ground is taken to go on as far as a goal, so that a way round to it can be tried."""
+        low, high = self.centres.min(0), self.centres.max(0)
+        goal, rim = np.where(high > low, goal, low), (high > low) * self.cell / 4  # a surface stays flat
+        if self.marks is not None or (np.abs(goal - goal.clip(low, high)) <= self.cell).all():
+            return self
+        return _open_ground(np.minimum(low, goal) - rim, np.maximum(high, goal) + rim, self.cell)
+
     def nearest(self, values: Array, barred: Array | None = None) -> int:
         distance = norm((self.spots - values) / self.cell)
         return int(
@@ -69,8 +77,7 @@ def chart_surface(experience: Experience, body: Body, columns: Array, cell: Arra
     """Where a thing can be slid: the range over which it has lain at its usual height."""
     values, home = thin(experience.rows, 50_000)[:, columns], body.home[columns]
     lying = np.vstack([home, values[np.abs((values - home) / cell @ up) < 0.2]])
-    atlas = _open_ground(np.where(up, home, lying.min(0)), np.where(up, home, lying.max(0)), cell)
-    return replace(atlas, centres=np.where(up, home, atlas.centres), spots=np.where(up, home, atlas.spots))
+    return _open_ground(np.where(up, home, lying.min(0)), np.where(up, home, lying.max(0)), cell)
 
 
 def _open_ground(low: Array, high: Array, cell: Array) -> Atlas:
@@ -105,7 +112,7 @@ def _lattice(low: Array, high: Array, cell: Array) -> tuple[Array, Array]:
     ]
     points = np.stack(np.meshgrid(*sides), -1).reshape(-1, len(cell))
     start, end = np.nonzero(np.abs(points[:, None] - points).max(-1) <= 1)
-    return (points[np.concatenate([start, end])] + 0.5) * cell, cell
+    return np.where(high > low, (points[np.concatenate([start, end])] + 0.5) * cell, low), cell
 
 
 def _join(values: Array, cell: Array, *, reversible: bool) -> Atlas:
