@@ -99,10 +99,10 @@ def test_a_pupil_that_has_studied_more_than_its_teacher_adds_only_its_practice(r
     assert first.merge(second, second).steps == 350 and len(first.mind.experience.steps()) == 380
 
 
-def test_recordings_with_no_mark_are_told_by_their_number(robots):
+def test_recordings_from_before_format_4_are_told_by_their_number(robots):
     pupil = robots(1)
     pupil.imitate(tapes(robots()))
-    pupil.mind.experience.aims[:] = np.nan
+    pupil.mind.experience.recorded[:] = False
     assert robots().merge(pupil.learn(50)).steps == 350
 
 

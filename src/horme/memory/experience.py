@@ -25,6 +25,7 @@ class Experience:
             "actions": np.empty((0, action_size), np.float32),
             "aims": np.empty((0, columns), np.float32),
             "blind": np.empty(0, bool),
+            "recorded": np.empty(0, bool),
             "episode": np.empty(0, np.int64),
         }
         self._size = 0
@@ -53,6 +54,11 @@ class Experience:
     def blind(self) -> Array:
         """[n]: whether the action was random, so that what follows shows cause and not mere correlation."""
         return self._fields["blind"][: self._size]
+
+    @property
+    def recorded(self) -> Array:
+        """[n]: whether it came from a recording, and so counts as no practice."""
+        return self._fields["recorded"][: self._size]
 
     @property
     def episode(self) -> Array:
@@ -140,6 +146,7 @@ class Experience:
     @classmethod
     def from_tree(cls, tree: dict[str, Any]) -> "Experience":
         experience = cls(tree["rows"].shape[1], tree["actions"].shape[1])
+        tree = {"recorded": np.zeros(len(tree["rows"]), bool)} | tree  # new in format 4
         experience._fields = {name: np.array(tree[name]) for name in experience._fields}
         experience._size = len(tree["rows"])
         return experience
@@ -169,8 +176,8 @@ class Experience:
 
     def _append(self, row: Array, *, begins: bool) -> None:
         self._make_room()
-        entry = {"rows": row, "actions": 0, "aims": np.nan, "blind": False, "episode": self._latest + begins}
-        for name, value in entry.items():
+        entry = {"rows": row, "actions": 0, "aims": np.nan, "blind": False, "recorded": False}
+        for name, value in (entry | {"episode": self._latest + begins}).items():
             self._fields[name][self._size] = value
         self._size += 1
 

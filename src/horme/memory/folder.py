@@ -25,7 +25,7 @@ from horme.arrays import Array
 from horme.errors import HormeError
 from horme.memory.upgrading import upgrade
 
-FORMAT = 3
+FORMAT = 4
 INDEX = "memory.json"
 ARRAYS = "arrays.safetensors"
 PURPOSE = "purpose.yaml"

@@ -1,23 +1,8 @@
-"""Episodes that came from recordings: telling them from practice, and knowing practice again in them."""
-
-import numpy as np
+"""Knowing episodes again in a recording of them."""
 
 from horme.arrays import Array
 from horme.memory.experience import Experience
 from horme.world.actions import Actions
-
-# A recording's last entry has this as its aim for `terminated`. No step starts there, so no lesson reads it.
-MARK = -1
-
-
-def are_recorded(experience: Experience) -> Array:
-    """For each entry, whether its episode bears the mark."""
-    return experience.aims[experience.last(np.arange(len(experience))), -1] == MARK
-
-
-def set_recorded(experience: Experience, entries: Array, is_recorded: bool) -> None:
-    """Mark the episodes of these entries, or take the mark away."""
-    experience.aims[experience.last(entries), -1] = MARK if is_recorded else np.nan
 
 
 def recognise(own: Experience, other: Experience, actions: Actions) -> Array:

@@ -10,7 +10,7 @@ from horme.memory import packing
 
 def upgrade(version: int, meta: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
     """The `meta` in the present format. Any arrays that this needs are added to `arrays`."""
-    # Format 3 only adds kinds of effect, and their `shots`, of which an older effect has none.
+    # Formats 3 and 4 only add what has a default: `shots`, the forward model's `pairs`, and `recorded`.
     return _from_1(meta, arrays) if version == 1 else meta
 
 

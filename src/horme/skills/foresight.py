@@ -1,6 +1,6 @@
 """A quick model of the next observation, for looking a short way ahead. Fitting it is one linear solve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,18 +12,23 @@ from horme.skills.body import SAMPLE, Body
 
 HIDDEN = 128
 MOST_COLUMNS = 128
+PAIRS = 48  # of an action with a column, and as many with a bend
 
 
 @dataclass(frozen=True)
 class Foresight:
-    """Ridge regression on the state, its last change and the action, and on fixed random bends of those."""
+    """Ridge regression on the state, its last change and the action, and on fixed random bends of those.
+
+    Some of all these are also multiplied by an action, since what a joint does depends on how it stands.
+    """
 
     columns: Array
     whole: Array  # for each of those, whether it holds whole numbers
     mean: Array
     gain: Array
     bends: Array  # [inputs + 1, hidden]
-    weights: Array  # [inputs + 1 + hidden, columns]
+    weights: Array  # [inputs + 1 + hidden + pairs, columns]
+    pairs: Array = field(default_factory=lambda: np.empty((2, 0), int))  # of features, to multiply
 
     def predict(self, rows: Array, previous: Array, actions: Array) -> Array:
         after, result = rows.copy(), self._features(rows, previous, actions) @ self.weights
@@ -33,7 +38,8 @@ class Foresight:
 
     def _features(self, rows: Array, previous: Array, actions: Array) -> Array:
         x = ((_inputs(rows, previous, actions, self.columns) - self.mean) * self.gain).clip(-6, 6)
-        return np.hstack([x, np.maximum(x @ self.bends, 0)])
+        x = np.hstack([x, np.maximum(x @ self.bends, 0)])
+        return np.hstack([x, x[:, self.pairs[0]] * x[:, self.pairs[1]]])
 
 
 def _inputs(rows: Array, previous: Array, actions: Array, columns: Array) -> Array:
@@ -53,9 +59,13 @@ def learn_foresight(experience: Experience, body: Body, discrete: Array) -> Fore
     rng = np.random.default_rng(0)
     bends = rng.normal(0, 0.6, (len(gain), HIDDEN)) * (rng.random((len(gain), HIDDEN)) < 2.5 / len(gain))
     bends[-1] = rng.normal(0, 1, HIDDEN)
-    features = Foresight(columns, whole, mean, gain, bends, np.empty(0))._features(*seen)
+    actions = np.arange(2 * len(columns), len(gain) - 1)
+    pairs = np.hstack(
+        [_pairs(np.arange(len(columns)), actions), _pairs(len(gain) + np.arange(HIDDEN), actions)]
+    )
+    features = Foresight(columns, whole, mean, gain, bends, np.empty(0), pairs)._features(*seen)
     targets = np.where(whole, after, after - rows[:, columns])
-    ridge = np.diag(np.r_[np.full(len(gain), 1e-2), np.full(HIDDEN, 3.0)])
+    ridge = np.diag(np.r_[np.full(len(gain), 1e-2), np.full(HIDDEN + pairs.shape[1], 3.0)])
 
     def fit(weight: Array) -> Array:
         weighted = features.T * weight
@@ -71,7 +81,13 @@ def learn_foresight(experience: Experience, body: Body, discrete: Array) -> Fore
         fit(np.where(flagged, np.clip(0.2 / max(flagged.mean(), 1e-9), 1, 20), 1)) if flagged.any() else first
     )
     weights = np.where(whole, rare, np.where(body.resting[columns], first, fit(1 / outlying**2)))
-    return Foresight(columns, whole, mean, gain, bends, weights)
+    return Foresight(columns, whole, mean, gain, bends, weights, pairs)
+
+
+def _pairs(features: Array, actions: Array) -> Array:
+    """[2, n]: each with each or, if those are too many, a fixed sample."""
+    every = np.array(np.meshgrid(features, actions)).reshape(2, -1)
+    return np.random.default_rng(0).permutation(every, 1)[:, :PAIRS]
 
 
 @dataclass(frozen=True)

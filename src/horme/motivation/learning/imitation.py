@@ -6,7 +6,7 @@ import numpy as np
 
 from horme.arrays import Array, norm
 from horme.memory.experience import Experience
-from horme.memory.recorded import recognise, set_recorded
+from horme.memory.recorded import recognise
 from horme.motivation.state.mind import Mind, Working
 from horme.skills.effects import Effect, Manoeuvre
 from horme.skills.things import Hand, is_move
@@ -19,7 +19,7 @@ Recording = tuple[Array, Array | None]  # rows, and the actions between them
 def watch(mind: Mind, recordings: Sequence[Recording]) -> tuple[int, int]:
     """Remember the episodes that the mind lacks. Returns the steps and the episodes that this adds."""
     recorded = _as_experience(recordings, mind.actions.size)
-    set_recorded(recorded, np.arange(len(recorded)), True)
+    recorded.recorded[:] = True
     twins = recognise(mind.experience, recorded, mind.actions)
     starts = np.cumsum([0, *(len(rows) for rows, _ in recordings[:-1])])
     for (rows, actions), twin in zip(recordings, twins[starts], strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 
 from horme.arrays import Array
 from horme.memory.experience import Experience
-from horme.memory.recorded import are_recorded, recognise, set_recorded
+from horme.memory.recorded import recognise
 from horme.motivation.learning import modelling, review
 from horme.motivation.state.mind import Mind, Stream, Working
 from horme.motivation.state.repertoire import Repertoire
@@ -46,10 +46,9 @@ def _merge_pasts(mind: Mind, other: Mind) -> None:
     common = _common_past(own, theirs, twins, lived)
     # A recording lacks what only the robot that lived it knew.
     held = np.flatnonzero(twins >= 0)
-    practised = held[~(are_recorded(own)[twins[held]] & are_recorded(theirs)[held])]
     own.aims[twins[held]] = np.fmax(own.aims[twins[held]], theirs.aims[held])
     own.blind[twins[held]] |= theirs.blind[held]
-    set_recorded(own, twins[practised], False)
+    own.recorded[twins[held]] &= theirs.recorded[held]
     if not any(own.add(theirs)) and common[0] == other.steps:
         return
     mind.steps, mind.resets = (lived.sum(0) - common).tolist()
@@ -65,10 +64,10 @@ def _merge_pasts(mind: Mind, other: Mind) -> None:
 
 def _common_past(own: Experience, theirs: Experience, twins: Array, lived: Array) -> Array:
     """The steps and the resets that both minds count: the episodes that both have as practice."""
-    ours, others = ~are_recorded(own), ~are_recorded(theirs)
+    ours, others = ~own.recorded, ~theirs.recorded
     stored = np.array([_count(own, ours), _count(theirs, others)])
     shared = _count(theirs, others & np.isin(twins, np.flatnonzero(ours)))
-    # More steps than were lived are recordings with no mark, and those are taken to be among the shared.
+    # More steps than were lived are recordings from before format 4, taken to be among the shared.
     unmarked = (stored - lived).clip(0) * (stored > lived)[:, :1]
     stored, shared = stored - unmarked, (shared - unmarked.max(0)).clip(0)
     # Steps that were faulty or have been forgotten are common in proportion, in the younger mind.
