@@ -99,8 +99,24 @@ def _is_open(experience: Experience, body: Body, columns: Array) -> bool:
     pushing = (
         np.abs(expected) > np.minimum(body.pace[columns], np.quantile(np.abs(expected), 0.5, axis=0)) / 2
     )
-    stopped = (pushing & ((after - rows) * expected < 0.25 * expected**2)).any(1)
-    return bool((stopped & inner).sum() < 0.002 * inner.sum() + 1)
+    stopped = pushing & ((after - rows) * expected < 0.25 * expected**2) & inner[:, None]
+    if stopped.any(1).sum() < 0.002 * inner.sum() + 1:
+        return True
+    step, axis = np.nonzero(pushing & inner[:, None])
+    place = np.floor((rows - low) / (high - low + 1e-300) * 20)[step]
+    pushes = np.column_stack([place, axis, np.sign(expected[step, axis])])
+    return _is_by_chance(stopped[step, axis], pushes, experience.episode[steps[step]])
+
+
+def _is_by_chance(stopped: Array, pushes: Array, episodes: Array) -> bool:
+    """Whether stops are due to passers-by: the same push in other episodes is stopped no more than any."""
+    same, own = _number(pushes), _number(np.column_stack([pushes, episodes]))
+    tries, stops = (
+        (np.bincount(same, counted)[same] - np.bincount(own, counted)[own])[stopped]
+        for counted in (np.ones(len(same)), stopped)
+    )
+    again = stops[tries > 0] / tries[tries > 0]
+    return bool(len(again) >= 25 and again.mean() < min(2 * stopped.mean(), 0.1))
 
 
 def _lattice(low: Array, high: Array, cell: Array) -> tuple[Array, Array]:
