@@ -345,9 +345,9 @@ def test_render_asks_the_world_for_a_window(line, novice):
 def test_eval_gives_intervals_for_another_purpose(novice):
     purpose("clock.yaml", "late: clock > 6", "never: clock > 12")
     assert cli("eval m --purpose clock.yaml --episodes 4 --quick").stdout.splitlines() == [
-        "Desire  Episodes  Met   95% interval  Kept  Already true  Median steps",
-        "late    4         100%  51% to 100%   100%  0%            7",
-        "never   4         0%    0% to 49%     0%    0%            -",
+        "Desire  Episodes  Met   95% interval  Kept  Already true  Median steps  Violations",
+        "late    4         100%  51% to 100%   100%  0%            7             0%",
+        "never   4         0%    0% to 49%     0%    0%            -             0%",
     ]
     assert data("do m late --purpose clock.yaml")["met_at"] == 7
 

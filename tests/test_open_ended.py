@@ -11,7 +11,7 @@ from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import FlattenObservation
 from test_resuming import broken_and_unbroken
-from toys import Grid, Ice, Plane, play
+from toys import Dial, Grid, Ice, Plane, play
 
 import horme
 from horme.motivation.state import drives
@@ -324,7 +324,7 @@ def keyed():
         ("format-2-control", Rink, "place", 0.9),
         ("format-2-operators", keyed, "leave", 1),
         ("format-3-control", Ice, "send", 0.5),
-        ("format-4-control", Plane, "place", 0.5),
+        ("format-4-control", Dial, "turn", 0.5),
     ],
 )
 def test_a_memory_of_each_format_opens_acts_and_goes_on_learning(tmp_path, name, env, desire, least):

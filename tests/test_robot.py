@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
-from toys import REACH, Plane, play
+from toys import REACH, TURN, Dial, Plane, play
 
 import horme
 from horme.memory import folder
@@ -218,3 +218,14 @@ def test_the_fetch_arm_reaches_by_the_worlds_own_test():
 def test_a_pole_is_balanced_until_the_time_limit():
     robot = horme.Robot(EXAMPLES / "cartpole.yaml").learn(steps=6000)
     assert robot.evaluate(10)["balance"]["competence"] >= 0.8
+
+
+def test_an_angle_that_wraps_round_is_turned_the_short_way():
+    world = Dial()
+    robot = horme.Robot({"missions": {"turn": TURN}}, env=world).learn(1000)
+    for sign in (1, -1):
+        world.reset(seed=0)
+        world.angle, policy = 2.6 * sign, robot.pursue("turn", wanted=-2.6 * sign)
+        for _ in range(6):
+            world.step(policy({"angle": world.angle}))
+        assert world.angle == pytest.approx(-2.6 * sign, abs=0.2)

@@ -10,6 +10,8 @@ import horme
 from horme.motivation.acting.pursuit import Pursuit
 from horme.motivation.state.competence import latest_chance
 from horme.motivation.state.situation import Situation
+from horme.skills.atlas import chart
+from horme.skills.body import survey
 from horme.skills.control import Control
 
 PLANE = spaces.Box(-9.0, 9.0, (2,), float)
@@ -100,6 +102,29 @@ class Hunt(gym.Env):
         return {"agent": self.agent, "target": self.target}, 0.0, all(self.agent == self.target), False, {}
 
 
+class Joints(gym.Env):
+    """Two joints that turn at the speeds given. It senses their cosines and sines."""
+
+    action_space = spaces.Box(-1.0, 1.0, (2,), float)
+    observation_space = spaces.Box(-1.0, 1.0, (4,), float)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.angles = self.np_random.uniform(-2, 2, 2)
+        return self.step(np.zeros(2))[0], {}
+
+    def step(self, action):
+        self.angles = self.angles + 0.1 * action
+        return np.r_[np.cos(self.angles), np.sin(self.angles)], 0.0, False, False, {}
+
+
+class Jostled(Boat):
+    """Now and then something stops it, wherever it is."""
+
+    def step(self, action):
+        return super().step(action * (self.np_random.random() > 0.05))
+
+
 def crossing(near=0.1, **more):
     east = {"spot": {"low": [0.5, -0.8], "high": [0.9, 0.8]}}
     return {
@@ -146,6 +171,36 @@ def test_the_hand_is_not_caught_at_a_pond():
     robot = horme.Robot(crossing(avoid=POND), env=Boat(), seed=1).learn(700)
     outcomes = [robot.do("go") for _ in range(12)]
     assert all(outcome.met and not outcome.broke for outcome in outcomes)
+
+
+def test_practice_finds_the_way_round_a_fence_to_ground_that_it_has_not_seen():
+    fence = {"fence": "abs(at[0] - 0.3) < 0.04 and at[1] < 0.5"}
+    assert competence(horme.Robot(crossing(avoid=fence), env=Boat()).learn(1200), 5) == 1
+
+
+def test_a_joint_keeps_to_its_limit_though_its_effect_depends_on_how_it_stands():
+    robot = horme.Robot({"episode_steps": 50, "avoid": {"fold": "observation[0] < -0.5"}}, env=Joints)
+    mind, world = robot.learn(1500).mind, Joints()
+    for seed in range(10):
+        situation = Situation(mind, robot.scope, np.random.default_rng(0), learning=False)
+        observation = world.reset(seed=seed)[0]
+        for _ in range(50):
+            situation.observe(mind.layout.flatten(observation))
+            observation = world.step(situation.take(np.full(2, (-1.0) ** seed)))[0]
+            assert observation[0] > -0.5
+
+
+def test_what_stops_the_robot_by_chance_is_no_wall():
+    world, rng = Jostled(), np.random.default_rng(0)
+    mind = horme.Robot({}, env=world).mind
+    for seed in range(100):
+        mind.experience.begin(mind.layout.flatten(world.reset(seed=seed)[0]))
+        for action in np.repeat(rng.uniform(-1, 1, (10, 2)), 5, 0):
+            mind.experience.extend(action, mind.layout.flatten(world.step(action)[0]), blind=True)
+    assert (
+        chart(mind.experience, survey(mind.experience, mind.layout), np.arange(2), np.full(2, 0.2)).marks
+        is None
+    )
 
 
 def test_a_noisy_position_is_known_by_its_speed():

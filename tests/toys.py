@@ -171,3 +171,22 @@ class Ice(gym.Env):
 
 
 SEND = {"goal": "distance(disc, spot) < 0.06", "for_any": {"spot": {"low": [0.5, -0.3], "high": [0.9, 0.3]}}}
+
+
+TURN = {"goal": "angle_between(angle, wanted) < 0.2", "for_any": {"wanted": {"low": "-pi", "high": "pi"}}}
+
+
+class Dial(gym.Env):
+    """An angle that wraps round, turned by a Dict action."""
+
+    action_space = spaces.Dict(speed=spaces.Box(-0.3, 0.3, (1,), float))
+    observation_space = spaces.Dict(angle=spaces.Box(-np.pi, np.pi, (), float))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.angle, self.time = self.np_random.uniform(-np.pi, np.pi), 0
+        return {"angle": np.array(self.angle)}, {}
+
+    def step(self, action):
+        self.angle, self.time = (self.angle + action["speed"][0] + np.pi) % (2 * np.pi) - np.pi, self.time + 1
+        return {"angle": np.array(self.angle)}, 0.0, False, self.time == 30, {}

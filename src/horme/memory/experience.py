@@ -30,7 +30,7 @@ class Experience:
         }
         self._size = 0
         self.lag = 0  # steps before an action takes effect; found by a review, and not saved
-        self.capacity = min(MAX_ROWS, MAX_BYTES // (12 * columns + 4 * action_size + 9))
+        self.capacity = min(MAX_ROWS, MAX_BYTES // (12 * columns + 4 * action_size + 10))
 
     def __len__(self) -> int:
         return self._size

@@ -42,6 +42,7 @@ class Point:
     wanted: Array  # [n, columns]: goals that the purpose asks for
     landmarks: Array  # [n, columns]: values that were reached, one for each neighbourhood
     visits: Array  # [n]: how often each neighbourhood was
+    turn: Array | None = None  # for each column that wraps round, as an angle does, its period; else 0
 
     @classmethod
     def plain(cls, columns: Array, tolerance: Array, landmarks: Array) -> "Point":
@@ -55,7 +56,14 @@ class Point:
         return (self.miss(self.landmarks[:, None], self.landmarks) < 1.7) @ self.visits
 
     def miss(self, values: Array, goals: Array) -> Array:
-        return norm((goals - values) / self.tolerance)
+        return norm(self._way(values, goals) / self.tolerance)
+
+    def _way(self, values: Array, goals: Array) -> Array:
+        """The short way round."""
+        way = goals - values
+        return (
+            way if self.turn is None else way - self.turn * (way / np.where(self.turn, self.turn, 1)).round()
+        )
 
     def relate(self, rows: Array, previous: Array, goals: Array) -> Relation:
         """Offset, soft direction and length from here to the goal, and from the hand to the thing.
@@ -63,7 +71,7 @@ class Point:
         Lengths and angles stay the same when the scene turns, so a push learned one way serves all ways.
         """
         here = rows[..., self.columns]
-        offset = (goals - here) / self.unit
+        offset = self._way(here, goals) / self.unit
         far = norm(offset)[:, None]
         towards = offset / (far + 1)
         if not len(self.hand):

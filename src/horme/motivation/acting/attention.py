@@ -89,9 +89,28 @@ class Attention:
         kept = thin(np.arange(len(first)), LANDMARKS)
         landmarks = values[first[kept]]
         point = Point(
-            columns, tolerance, tolerance, hand, steering, length, 1.0, landmarks, landmarks, visits[kept]
+            columns,
+            tolerance,
+            tolerance,
+            hand,
+            steering,
+            length,
+            1.0,
+            landmarks,
+            landmarks,
+            visits[kept],
+            self._turn(columns),
         )
         return self._wanting(point, landmarks)
+
+    def _turn(self, columns: Array) -> Array | None:
+        """The period of each column that moves in small steps, but for leaps between its ends both ways."""
+        steps, span = thin(self.experience.steps(), 20_000), (self.body.high - self.body.low)[columns]
+        values = self.experience.rows[:, columns]
+        moves = (values[steps + 1] - values[steps]) / (span + 1e-300)
+        wraps = (moves > 0.75).any(0) & (moves < -0.75).any(0) & (np.abs(np.abs(moves) - 0.5) > 0.25).all(0)
+        wraps &= ~self.layout.discrete[columns] & ((np.abs(moves) < 0.25) & (moves != 0)).any(0)
+        return span * wraps if wraps.any() else None
 
     def _fit_point(
         self, condition: Condition, desire: Desire, columns: Array, thing: Thing | None
