@@ -1,5 +1,6 @@
 """Finding outcomes, settling on the best payoff, meeting needs in time and keeping to avoidances."""
 
+import itertools
 import tempfile
 import time
 from contextlib import suppress
@@ -186,11 +187,34 @@ def detours(robot, env, episodes=100):
     }
 
 
+def patch(_, seed, episodes=100):
+    """Fetch pushes its block at least 20 cm, round a disc 8 cm wide that is forbidden half way there."""
+    purpose = read_example("push")
+    env, trips = gym.make(purpose["env"], max_episode_steps=100), []
+    with tempfile.TemporaryDirectory() as folder:
+        horme.Robot(purpose, seed=seed).learn(steps=3000, out=folder)
+        firsts = (begin(env, episode) for episode in itertools.count())
+        while len(trips) < episodes:
+            observation = next(firsts)
+            start, spot = observation["achieved_goal"][:2], observation["desired_goal"]
+            if np.linalg.norm(start - spot[:2]) < 0.2:
+                continue
+            middle, robot = (start + spot[:2]) / 2, horme.load(folder)
+            robot.adopt(avoid={"patch": f"distance(block[0:2], {middle.tolist()}) < 0.04"})
+            policy, truncated, inside = robot.pursue("place", spot=spot), False, False
+            while not truncated:
+                observation, _, _, truncated, info = env.step(policy(observation))
+                inside |= np.linalg.norm(observation["achieved_goal"][:2] - middle) < 0.04
+            trips.append((info["is_success"] and not inside, inside))
+    return dict(zip(("% arrived round the patch", "% entered it"), 100 * np.mean(trips, 0), strict=True))
+
+
 CASES = dict.fromkeys(yardsticks.CASES, outcomes) | {
     "house": hundred_days,
     "rover": rover,
     "taxi": taxi,
     "corridor": corridor,
+    "patch": patch,
 }
 
 
@@ -203,7 +227,7 @@ def main():
     options = arguments(__doc__, CASES, seeds=10)
     print_header("Case", "Figure", "Median", "Least", "Most")
     for case, runs in run_all(
-        run, options, lambda case, usual: min(usual, 3) if case == "corridor" else usual
+        run, options, lambda case, usual: min(usual, 3) if case in ("corridor", "patch") else usual
     ):
         for figure in runs[0]:
             values = [result[figure] for result in runs]

@@ -118,6 +118,22 @@ class Joints(gym.Env):
         return np.r_[np.cos(self.angles), np.sin(self.angles)], 0.0, False, False, {}
 
 
+class Room(gym.Env):
+    """It starts far in the west."""
+
+    action_space = spaces.Box(-1.0, 1.0, (2,), float)
+    observation_space = spaces.Box(-2.0, 2.0, (2,), float)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.at = self.np_random.uniform([-1.8, -1], [-1.2, 1])
+        return self.at, {}
+
+    def step(self, action):
+        self.at = (self.at + 0.1 * action).clip(-2, 2)
+        return self.at, 0.0, False, False, {}
+
+
 class Jostled(Boat):
     """Now and then something stops it, wherever it is."""
 
@@ -173,9 +189,12 @@ def test_the_hand_is_not_caught_at_a_pond():
     assert all(outcome.met and not outcome.broke for outcome in outcomes)
 
 
-def test_practice_finds_the_way_round_a_fence_to_ground_that_it_has_not_seen():
-    fence = {"fence": "abs(at[0] - 0.3) < 0.04 and at[1] < 0.5"}
-    assert competence(horme.Robot(crossing(avoid=fence), env=Boat()).learn(1200), 5) == 1
+@pytest.mark.parametrize("seed", [1, 2])
+def test_practice_finds_the_way_round_a_fence_to_ground_that_it_has_not_seen(seed):
+    fence = "abs(observation[0]) < 0.04 and observation[1] < 1.2"
+    purpose = {"missions": {"go": "distance(observation, [1.5, 0]) < 0.1"}, "avoid": {"fence": fence}}
+    robot = horme.Robot(purpose | {"episode_steps": 100}, env=Room, seed=seed).learn(1000)
+    assert robot.do("go").marks == (True, True)
 
 
 def test_a_joint_keeps_to_its_limit_though_its_effect_depends_on_how_it_stands():
