@@ -21,7 +21,7 @@ from horme.motivation.acting.pursuit import HORIZON, Pursuit
 from horme.motivation.acting.routes import is_maze
 from horme.motivation.acting.steering import Steering
 from horme.motivation.practising.curriculum import describe
-from horme.motivation.state.competence import WINDOW, interval
+from horme.motivation.state.competence import WINDOW, Record, interval
 from horme.motivation.state.mind import Mind
 from horme.motivation.state.repertoire import Part
 from horme.purpose import Desire
@@ -58,13 +58,9 @@ def answer(mind: Mind, desire: Desire, begin: Callable[[], Pursuit], *, is_usual
     if not len(starts):
         why = "it has not practised here yet"
         return Answer(goal=desire.name, can=False, chance=0.0, steps=None, plan=[], why_not=why)
-    record = mind.records.get(desire.key)
-    record = record if is_usual and record and record.count >= ENOUGH_TESTS else None
-    daydream = (
-        Daydream(mind.experience, mind.body, mind.foresight)
-        if mind.body and mind.foresight and not record
-        else None
-    )
+    record, daydream = (is_usual and mind.records.get(desire.key)) or Record(began=0), None
+    if mind.body and mind.foresight and record.count < ENOUGH_TESTS:
+        daydream = Daydream(mind.experience, mind.body, mind.foresight)
     guesses, spent, fewest = [], 0, PLANS if mind.discrete else DREAMS
     for start in np.resize(np.random.default_rng(0).permutation(starts), PLAYS if mind.discrete else PLANS):
         pursuit = begin()
@@ -72,13 +68,7 @@ def answer(mind: Mind, desire: Desire, begin: Callable[[], Pursuit], *, is_usual
         guesses.append(_guess(pursuit, daydream))
         if (spent := spent + pursuit.situation.step) > MOST_STEPS and len(guesses) >= fewest:
             break
-    chance = statistics.fmean(guess.chance for guess in guesses)
-    if record:
-        if not (planner := pursuit.situation.planner):
-            chance = chance if pursuit.is_quick else record.chance
-        elif planner.rules.is_chancy:  # a plan leans on whichever chances happen to be overrated
-            tests = min(record.count, WINDOW // 2)
-            chance = min(chance, interval(round(record.chance * tests), tests)[1])
+    chance = _tested(statistics.fmean(guess.chance for guess in guesses), record, pursuit)
     planned = sorted((guess for guess in guesses if guess.chance), key=lambda guess: guess.steps)
     typical = planned[len(planned) // 2] if planned else None
     obstacles = Counter(guess.obstacle for guess in guesses if guess.obstacle).most_common(1)
@@ -90,6 +80,17 @@ def answer(mind: Mind, desire: Desire, begin: Callable[[], Pursuit], *, is_usual
         plan=list(typical.plan) if typical else [],
         why_not=obstacles[0][0] if obstacles else None,
     )
+
+
+def _tested(chance: float, record: Record, pursuit: Pursuit) -> float:
+    """A chance that was worked out, corrected by the desire's own self-tests."""
+    tests, planner = min(record.count, WINDOW // 2), pursuit.situation.planner
+    if pursuit.is_quick:  # its steps may each be sure, and yet get in one another's way
+        return min(chance, (2 * chance + tests * record.chance) / (2 + tests)) if tests > 1 else chance
+    if tests < ENOUGH_TESTS or (planner and not planner.rules.is_chancy):
+        return chance
+    # A plan leans on whichever chances happen to be overrated.
+    return min(chance, interval(round(record.chance * tests), tests)[1]) if planner else record.chance
 
 
 def _perceive(pursuit: Pursuit, row: Array) -> None:
@@ -178,6 +179,8 @@ def _sureness(pursuit: Pursuit, part: Part) -> float:
     """The chance of one step of a chain that has had too few tests as a whole."""
     repertoire = pursuit.situation.repertoire
     effects = repertoire.setters(part.number) if part.kind == "switch" else [repertoire.handle(part.number)]
+    if part.kind == "grip":
+        return 1
     if part.kind != "hand" and effects[0] and effects[0].kind not in SLIDES:
         recent = effects[0].results[-12:]
         return 1 - (1 - (sum(recent) + 0.5) / (len(recent) + 1)) ** 2  # there is time for a second try
@@ -224,6 +227,9 @@ def _words(pursuit: Pursuit) -> Iterator[str]:
             place = np.round(chain.place(part), 3).tolist()
             if part.kind == "hand":
                 yield f"move {situation.scope.name(part.columns)} to {place}"
+                continue
+            if part.kind == "grip":
+                yield "let go"
                 continue
             effect = (
                 repertoire.setters(part.number)[0]

@@ -20,6 +20,7 @@ PLAY = 4.0  # how far a hand may lead a thing that it drags, as with open finger
 BERTHS = 0.7, 1.2, 0.1, 1.7  # from the hand to a thing that it is to push, in the order tried
 PATIENCE = 2
 GRIPPING = 3
+DETOUR = 60
 # The stance for a strike, in units of the distance from hand to thing as they touch.
 WIND_UP = 0.38
 HOVER = 0.3  # a hand that rubs on the surface strikes unevenly
@@ -50,12 +51,17 @@ class Limb:
         self._spared = self.spare, self.spare  # with its part that leaves the hand where it is
         self._berths = itertools.cycle(BERTHS)
         self._berth = next(self._berths)
+        self.router: Callable[[Array], Target | None] = lambda _: None  # waypoints to a goal, if it needs any
         self._drops = 0  # of things on their way
         self._gripped: tuple[int, Manoeuvre, Array] | None = None  # with the gap from it to the hand
 
     @property
     def here(self) -> Array:
         return self._senses.row[self.workspace.hand]
+
+    @property
+    def is_engaged(self) -> bool:
+        return self._gripped is not None
 
     def at(self, anchor: int) -> Array:
         return self._senses.row[self.workspace.things[anchor]]
@@ -86,6 +92,7 @@ class Limb:
         """To a target over the top of everything or, where there is no up, `around` a thing."""
         size, up, flat = self._size, self._up, self.workspace.flat
         if not up.any():
+            yield from self._detour(target())
             if around is not None:
                 yield from self._skirt(target, around)
             yield from self.go(target, near)
@@ -106,9 +113,10 @@ class Limb:
                 break
             # A thing may be lifted from beside a wall, as out of a box.
             yield from self.go(lambda: above(self.here), 0.5 if carried is None else 0.1)
+            yield from self._detour(above(target()))
             if (yield from self.go(lambda: above(target()), max(near, 0.3))):
                 break
-            floor += size  # something is in the way
+            floor = max(floor, float(target() @ up)) + size  # something is in the way, such as a shelf's edge
         yield from self.go(target, near)
 
     def approach(self, anchor: int, manoeuvre: Manoeuvre) -> Actions:
@@ -207,6 +215,14 @@ class Limb:
             if norm(flat(gap)) > PLAY * size:
                 return
             yield self.towards(self.here + gap - (gap @ ahead) * ahead + min(far, size) * ahead)
+
+    def _detour(self, goal: Array) -> Actions:
+        """Follow waypoints until the way to a goal is clear."""
+        if waypoint := self.router(goal):
+            for _ in range(DETOUR * self.hand.stride):
+                if (there := waypoint()) is goal:
+                    return
+                yield self.towards(there)
 
     def _sliding(self, anchor: int, goal: Target, near: float) -> Iterator[float]:
         """How far a thing has to go along the surface, at each step until it is `near` or gets no nearer."""

@@ -103,12 +103,12 @@ def survey_workspace(
         steps
     ].sum()
     is_switch = body.resting & is_calm & (owner < 0) & (body.original == np.arange(layout.size))
-    up = _up(rows[:, hand], rows[:, positions], size)
+    up = _up(rows[:, hand], rows[:, positions], starts[:, positions], size)
     return Workspace(
         hand,
         size,
         up,
-        float(np.median(rows[:, positions] @ up, 0).min()),
+        float(np.median(starts[:, positions] @ up, 0).min()),
         positions,
         owner,
         np.flatnonzero(is_switch[:-1]),
@@ -142,13 +142,13 @@ def _is_plausible(thing: Thing, body: Body) -> bool:
     return bool((np.diff(thing.hand) == 1).all() and is_nought.sum() < 2)
 
 
-def _up(hand: Array, things: Array, size: float) -> Array:
+def _up(hand: Array, things: Array, starts: Array, size: float) -> Array:
     """The direction in which the hand nearly always is from the lowest thing, and things lie most level."""
     if hand.shape[1] < 3:
         return np.zeros(hand.shape[1])
     directions = np.vstack([np.eye(3), -np.eye(3)])
     heights = things @ directions.T
-    ground = np.median(heights, 0).min(0)
+    ground = np.median(starts @ directions.T, 0).min(0)  # later on, a thing may mostly be on a shelf
     above = (hand @ directions.T > ground - size).mean(0)
     unevenness = np.minimum(np.abs(heights - ground) / size, 3).mean((0, 1))
     # Where nothing else tells, the last axis is up by convention.

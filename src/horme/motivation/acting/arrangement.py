@@ -48,19 +48,22 @@ class Arranger:
         unmet = list(filter(self._unmet, self.parts))
         for order in self._orders(unmet):
             found += filter(None, [self._build(order)])
-            if found and sum(part.kind != "hand" for part in found[-1].order) <= max(len(unmet), 1):
+            if found and sum(part.kind in ("switch", "thing") for part in found[-1].order) <= max(
+                len(unmet), 1
+            ):
                 break
         return min(found, key=lambda each: len(each.order), default=None) or self._guess()
 
     def _orders(self, unmet: list[Part]) -> list[list[Part]]:
-        """Switches come first and the hand last. Things are tried in several orders."""
+        """Switches come first, and the grip and the hand last. Things are tried in several orders."""
         situation, row = self.situation, self.situation.row
-        switches, things, hand = ([p for p in self.parts if p.kind == k] for k in ("switch", "thing", "hand"))
+        kinds = "switch", "thing", "grip", "hand"
+        switches, things, grip, hand = ([part for part in self.parts if part.kind == kind] for kind in kinds)
         # Those that may be well as they are have the first say, and then the nearest.
         things.sort(key=lambda part: (part in unmet, float(norm(row[list(part.own)] - situation.limb.here))))
         shuffled = ([things[i] for i in situation.rng.permutation(len(things))] for _ in range(ORDERS))
         orders = itertools.permutations(things) if len(things) < 4 else [things, *shuffled]
-        return [[*switches, *order, *hand] for order in orders]
+        return [[*switches, *order, *grip, *hand] for order in orders]
 
     def _unmet(self, part: Part) -> bool:
         others = {column for other in self.parts if other != part for column in other.columns}
@@ -70,8 +73,10 @@ class Arranger:
         row, moved = self.situation.row.copy(), list[Part]()
         for place, part in enumerate(order):
             columns, later = list(part.columns), {c for other in order[place + 1 :] for c in other.columns}
-            if part.kind == "hand" and moved and moved[-1].kind == "thing":
-                row[columns] = row[list(moved[-1].columns)]
+            if part.kind == "hand" and (placed := [each for each in moved if each.kind == "thing"]):
+                row[columns] = row[list(placed[-1].columns)]
+            if part.kind == "grip" and any(each.kind == "thing" for each in moved):
+                row[columns] = self._grip(part)[1]
             if self._costs(row[None], later)[0] < 1:
                 continue
             row[columns], cost = self._place(part, row, later)
@@ -86,12 +91,13 @@ class Arranger:
     def _place(self, part: Part, row: Array, later: set[int]) -> tuple[Array, float]:
         columns, rng = list(part.columns), self.situation.rng
         options, up = self._options(part, row), self.situation.limb.workspace.up
-        for spread in (*NARROWING * (part.kind != "switch"), 0):
+        is_place = part.kind in ("thing", "hand")
+        for spread in (*NARROWING * is_place, 0):
             options = options.clip(self.low[columns], self.high[columns])
             rows = np.tile(row, (len(options), 1))
             rows[:, columns] = options
             effort = norm(options - row[columns]) / self.size
-            if part.kind != "switch":  # a thing is best low down, and the hand out of the way
+            if is_place:  # a thing is best low down, and the hand out of the way
                 effort += (options - row[columns]) @ up / self.size * (-0.5 if part.kind == "hand" else 0.5)
             costs = self._costs(rows, later, columns) + POLISH / 100 * effort
             if part.kind == "thing":
@@ -129,9 +135,18 @@ class Arranger:
         """A switch's known values; or where other things are, the variables, and remembered places."""
         if part.kind == "switch":
             return np.array([[effect.value] for effect in self.situation.repertoire.setters(part.number)])
+        if part.kind == "grip":
+            return np.array([self._grip(part)[:1]])
         given = [value for value in self.variables.values() if value.shape == (len(part.own),)]
         remembered = thin(self.situation.remembered, SAMPLES)[:, part.own]
         return np.vstack([self._planned(row)[self.situation.limb.workspace.positions], *given, remembered])
+
+    def _grip(self, part: Part) -> tuple[float, float]:
+        values = self.situation.repertoire.grip(
+            part.number, [p.number for p in self.parts if p.kind == "thing"]
+        )
+        assert values
+        return values
 
     def _guess(self) -> Arrangement | None:
         """Try whole arrangements, for a condition that cannot be taken apart, such as a count."""

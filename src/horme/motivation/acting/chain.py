@@ -94,6 +94,12 @@ class Chain:
                 [landmarks, situation.row[workspace.positions].clip(body.low[own], body.high[own])]
             )
             tolerance = np.full(len(own), workspace.size)
+        elif (
+            situation.mind.workspace
+            and situation.limb.is_engaged
+            and part.own == tuple(situation.limb.workspace.hand)
+        ):
+            skill = Handling(situation, part)  # it lets go of what an earlier stage has placed
         point = Point.plain(np.array(part.columns), tolerance, landmarks)
         return Steering(situation, self._tracker, skill, point, body)
 

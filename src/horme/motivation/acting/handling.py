@@ -1,15 +1,17 @@
 """The quick ways to set a part: move a thing, work a switch, or take the hand somewhere."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from horme.arrays import Array, norm
+from horme.motivation.acting.routes import waypoints
 from horme.motivation.state.repertoire import Part
 from horme.motivation.state.situation import Situation
 from horme.skills.aiming import SHOTS, aim
 from horme.skills.effects import Effect, Manoeuvre
-from horme.skills.limb import Actions
+from horme.skills.limb import GRIPPING, Actions
 
 PLACED = 0.3  # the distance from its goal at which a thing is no longer pushed, in tolerances
 
@@ -34,6 +36,8 @@ class Handling:
         # `Loads` screens a thing. The forward model would take it to follow the hand all the time.
         read = self._limb.hand.body.original[list(situation.avoidances.columns)]
         self._is_only_concern = part.kind == "thing" and set(read.tolist()) <= set(part.own)
+        if not situation.avoidances.columns.isdisjoint(self._limb.workspace.hand):
+            self._limb.router = partial(waypoints, situation)
         self._moves = self._run(anew)
 
     def act(self, row: Array, previous: Array, goal: Array, *, eager: bool = False) -> Array:
@@ -43,6 +47,8 @@ class Handling:
 
     def steps(self, row: Array, previous: Array, goal: Array) -> float:
         limb, size = self._limb, self._limb.workspace.size
+        if self._part.kind == "grip":
+            return GRIPPING * self.stride
         if not (effect := self._effect(goal)):
             return limb.hand.steps(row, previous, goal)
         anchor = self._part.number if self._part.kind == "thing" else effect.anchor
@@ -73,6 +79,8 @@ class Handling:
                 yield from ways.get(effect.kind, self._switch)(effect)
             elif self._part.kind == "hand":
                 yield from self._reach()
+            elif self._part.kind == "grip":
+                yield from self._let_go()
             if step == self._situation.step:
                 yield limb.towards(limb.here)
 
@@ -153,6 +161,12 @@ class Handling:
         self.arrived = True
         while True:
             yield self._limb.towards(self._goal)
+
+    def _let_go(self) -> Actions:
+        yield from self._limb.release()
+        self.arrived, here = True, self._limb.here
+        while True:
+            yield self._limb.towards(here)
 
     def _wait(self) -> Actions:
         """Leave a thing alone while it lies where it is wanted."""

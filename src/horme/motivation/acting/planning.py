@@ -153,8 +153,9 @@ class Journey:
         """The steps for which the test can go on being passed, up to the number that matters."""
 
         def objective(edges: Edges) -> tuple[Array, Array]:
-            stays = self._test(edges.after, edges.before) & (edges.to != END)
-            return stays * 1.0, stays
+            true, ends = self._test(edges.after, edges.before), edges.to == END
+            # An ending with the goal true is as good as staying, unless that is to be for ever.
+            return true * np.where(ends, self._span * (self._hold is not None), 1.0), true & ~ends
 
         return now.solved(
             ("stay", self._key), lambda: solve(now.graph.edges, objective, now.allowed, self._span)

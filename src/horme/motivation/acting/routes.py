@@ -7,6 +7,7 @@ from horme.motivation.state.situation import Situation
 from horme.skills.atlas import Atlas, chart, chart_surface
 from horme.skills.effects import SLIDES, Effect
 from horme.skills.goals import Point
+from horme.skills.limb import Target
 
 NEAR, FORBIDDEN = 3, 1e4  # what a link costs beside an avoidance, and in it
 AHEAD = 8  # places from the robot to its waypoint, at most
@@ -180,6 +181,17 @@ class Route:
             counts = np.transpose([np.bincount(places, column, len(atlas.centres)) for column in true.T])
             mind.working.hazards[key] = counts > 0.3 * np.bincount(places, minlength=len(counts))[:, None]
         return mind.working.hazards[key]
+
+
+def waypoints(situation: Situation, goal: Array) -> Target | None:
+    """For the hand among things, if an avoidance lies across its straight way to a goal."""
+    limb, rows = situation.limb, np.tile(situation.row, (POINTS, 1))
+    rows[:, limb.workspace.hand] = np.linspace(limb.here, goal, POINTS)
+    margins = situation.avoidances.margins(rows, rows)
+    if not ((margins > 0) & (margins[0] <= 0)).any():
+        return None
+    point = Point.plain(limb.workspace.hand, np.full(len(goal), limb.workspace.size), goal[None])
+    return Route(situation, point, goal, always=False).waypoint
 
 
 def is_maze(situation: Situation, point: Point) -> bool:

@@ -11,6 +11,7 @@ from horme.purpose import Desire, Scope
 from horme.skills.operators.sensors import number_actions
 
 NEIGHBOURS = 30
+RADII = 0.25, 0.125, 0.06  # that a station may have, in spreads
 RELIABLE = 0.7  # the share of steps at a station on which the gauge has risen
 
 
@@ -57,9 +58,10 @@ def find_station(repertoire: Repertoire, gauge: Gauge) -> tuple[list[int], Array
             continue
         places = gather(rows, steps + 1, np.array(columns))
         for spot in thin(places[rose], NEIGHBOURS):
-            near = norm((places - spot) / body.spread[columns]) < 0.25
-            if (share := rose[near].sum() / (near.sum() + 1)) > max(best, RELIABLE):
-                best, station = share, (columns, places[near & rose].mean(0))
+            apart = norm((places - spot) / body.spread[columns])
+            for near in (apart < radius for radius in RADII):
+                if (share := rose[near].sum() / (near.sum() + 1)) > max(best, RELIABLE):
+                    best, station = share, (columns, places[near & rose].mean(0))
     return station
 
 

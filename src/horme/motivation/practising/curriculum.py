@@ -159,20 +159,19 @@ class Relevance:
     def _weigh(self, desire: Desire) -> None:
         mind, repertoire, record = self._mind, self._repertoire, self._mind.record(desire)
         assert mind.workspace and mind.body
-        read = {int(column) for stage in desire.stages for column in mind.body.original[list(stage.columns)]}
-        things, switches = (
-            repertoire.touched(read),
-            [c for c in mind.workspace.switches.tolist() if c in read],
-        )
-        is_failing = record.count >= 3 and record.competence < 0.3
-        # The hand alone may meet a condition that mentions it, as when it is to reach a thing.
-        if (
-            not read.isdisjoint(mind.workspace.hand)
-            and len(things) < 2
-            and not is_failing
-            and not any(map(repertoire.handle, things))
-        ):
-            return
+        read, is_failing = set[int](), record.count >= 3 and record.competence < 0.3
+        for columns in ({*mind.body.original[list(stage.columns)].tolist()} for stage in desire.stages):
+            things = repertoire.touched(columns)
+            # The hand alone may meet a condition that mentions it, as when it is to reach a thing.
+            if (
+                columns.isdisjoint(mind.workspace.hand)
+                or len(things) > 1
+                or is_failing
+                or any(map(repertoire.handle, things))
+            ):
+                read |= columns
+        things = repertoire.touched(read)
+        switches = [column for column in mind.workspace.switches.tolist() if column in read]
         for number in (*things, *switches):
             self._need[number] = max(
                 self._need[number],

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, norm
 from horme.motivation.state.competence import latest_chance
 from horme.motivation.state.mind import Focus, Mind
 from horme.purpose import Condition, Scope
@@ -19,11 +19,13 @@ MISSES = 2  # among them, that a quick way may have and still be enough
 PROBES = 201  # of each thing, whose results are kept
 DOUBT = 4  # fruitless probes of a thing, after which it is no longer taken to be like its kin
 
+PartKind = Literal["hand", "thing", "switch", "grip"]
+
 
 class Part(NamedTuple):
     """Something that the robot can set."""
 
-    kind: Literal["hand", "thing", "switch"]
+    kind: PartKind
     own: tuple[int, ...]  # its columns
     columns: tuple[int, ...]  # the same, or the copies of them that a condition reads
 
@@ -119,15 +121,17 @@ class Repertoire:
             return []
         read = {int(body.original[column]): column for column in condition.columns}
 
-        def part(kind: Literal["hand", "thing", "switch"], own: list[int]) -> Part:
+        def part(kind: PartKind, own: list[int]) -> Part:
             return Part(kind, tuple(own), tuple(read.get(column, column) for column in own))
 
         touched = self.touched(condition.columns)
-        parts = [part("switch", [column]) for column in read if self.setters(column)]
+        grip = [column for column in read if self.grip(column, touched)]
+        parts = [part("switch", [column]) for column in read if self.setters(column) and column not in grip]
         parts += [
             part("thing", self.things[a].tolist()) for a in touched if self.handle(a) or self.learned(a)
         ]
-        settled = {column for anchor in touched for column in self.things[anchor]}
+        parts += [part("grip", [column]) for column in grip]
+        settled = {column for anchor in touched for column in self.things[anchor]} | set(grip)
         settled |= set(workspace.switches) if workspace else set()
         if rest := sorted(column for column in read if body.affected[column] and column not in settled):
             limbs = [workspace.hand.tolist()] if workspace else []
@@ -137,6 +141,17 @@ class Repertoire:
                 return []
             parts.append(part("hand", limb))
         return parts
+
+    def grip(self, column: int, things: list[int]) -> tuple[float, float] | None:
+        """If a column follows the actions that hold one of these things: its value let go, and holding."""
+        body, hold = self.mind.body, next(filter(None, (self.effect("hold", a) for a in things)), None)
+        if not body or not hold or self.touched([column]):
+            return None
+        closing, effect = hold.manoeuvre.after - hold.manoeuvre.before, body.effect[:, column]
+        along, ends = effect @ closing / (norm(closing) + 1e-12), (body.low[column], body.high[column])
+        if abs(along) <= max(0.8 * norm(effect), 0.05 * (ends[1] - ends[0])):
+            return None
+        return ends if along > 0 else (ends[1], ends[0])
 
     def limbs(self) -> list[list[int]]:
         """Columns that go together, such as the coordinates of a position. A route needs them all."""

@@ -161,8 +161,17 @@ class Rules:
     def ticks(self) -> Array:
         """For each column, whether it moves by the same amount on most steps, as a clock or battery does."""
         before, _, after, _ = self.examples
-        change = self.sensors.whole(after - before)
-        return ((change == np.median(change, 0)) & (change != 0)).mean(0) > 0.6
+        change, ticks = self.sensors.whole(after - before), np.zeros(self.layout.size, bool)
+        for column in self.state:
+            if len(own := change[~self._has_run_out(column, before, after), column]):
+                ticks[column] = ((own == np.median(own)) & (own != 0)).mean() > 0.6
+        return ticks
+
+    def _has_run_out(self, column: int, before: Array, after: Array) -> Array:
+        """The steps on which a column of many levels stayed at the bound to which it mostly moves."""
+        is_falling = np.sign(after[:, column] - before[:, column]).sum() < 0
+        bound = (self.layout.low if is_falling else self.layout.high)[column]
+        return (before[:, column] == bound) & (after[:, column] == bound) & (self.sensors.values[column] > 8)
 
     @cached_property
     def is_chancy(self) -> bool:
@@ -218,9 +227,13 @@ class Rules:
         before, after = (rows[:, column] for rows in self._taught)
         span = sensors.high[column] - sensors.low[column]
         grain = sensors.grain[column] if sensors.sharp[column] else span / BLUR
+        change = after - before
+        if self.ticks[column]:  # a flat battery drains like any other, since predictions keep to the bounds
+            is_out = self._has_run_out(column, *self._taught)
+            change[is_out] = np.median(change[~is_out])
         targets = [
             Target(adds, values, np.unique((values / grain).round(), return_inverse=True)[1])
-            for adds, values in ((False, after), (True, after - before))
+            for adds, values in ((False, after), (True, change))
         ]
         if sensors.signal[column]:
             targets = targets[:1]
