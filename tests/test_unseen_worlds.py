@@ -7,8 +7,11 @@ from gymnasium import spaces
 from toys import with_purpose
 
 import horme
+from horme.memory.experience import Experience
 from horme.motivation.acting.pursuit import Pursuit
+from horme.motivation.choosing.gauges import find_gauges, find_station
 from horme.motivation.state.competence import latest_chance
+from horme.motivation.state.repertoire import Repertoire
 from horme.motivation.state.situation import Situation
 from horme.skills.atlas import chart
 from horme.skills.body import survey
@@ -141,6 +144,23 @@ class Jostled(Boat):
         return super().step(action * (self.np_random.random() > 0.05))
 
 
+class Yard(gym.Env):
+    """A grid with a charger in one corner. A flat battery stays flat, and stops nothing."""
+
+    action_space = spaces.Discrete(4)
+    observation_space = spaces.Dict(x=spaces.Discrete(7), y=spaces.Discrete(7), battery=spaces.Discrete(41))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.at, self.battery = self.np_random.integers(0, 3, 2), 40
+        return {"x": self.at[0], "y": self.at[1], "battery": 40}, {}
+
+    def step(self, action):
+        self.at = (self.at + ((1, 0), (-1, 0), (0, 1), (0, -1))[action]).clip(0, 6)
+        self.battery = max(self.battery - 1, 0) if self.at.any() else 40
+        return {"x": self.at[0], "y": self.at[1], "battery": self.battery}, 0.0, False, False, {}
+
+
 def crossing(near=0.1, **more):
     east = {"spot": {"low": [0.5, -0.8], "high": [0.9, 0.8]}}
     return {
@@ -261,6 +281,34 @@ def test_a_gauge_is_refilled_where_it_has_risen():
     for _ in range(250):
         observation, _, is_flat, _, _ = world.step(policy(observation))
         assert not is_flat
+
+
+def test_a_small_charger_is_found():
+    robot = horme.Robot(crossing(needs={"fuel": "fuel > 0.3"}), env=Mower()).learn(300)
+    mind, rng = robot.mind, np.random.default_rng(0)
+    mind.experience = Experience(mind.layout.size, 2)
+    for place in np.vstack([rng.uniform(-1, 1, (3000, 2)), rng.normal(0.5, 0.12, (300, 2))]):
+        change = 0.1 if np.linalg.norm(place - 0.5) < 0.06 else -0.01
+        before, after = ({"at": place, "speed": [0, 0], "fuel": fuel} for fuel in (0.5, 0.5 + change))
+        mind.experience.begin(mind.layout.flatten(before))
+        mind.experience.extend(np.zeros(2), mind.layout.flatten(after))
+    mind.body.spread[:2] = 0.6
+    (gauge,) = find_gauges(mind, robot.scope)
+    assert find_station(Repertoire(mind, robot.scope), gauge)[1] == pytest.approx([0.5, 0.5], abs=0.04)
+
+
+@pytest.mark.parametrize("seed", [0, 3])
+def test_a_battery_that_was_first_refilled_when_flat_is_not_left_to_run_flat(seed):
+    purpose = {
+        "missions": {"tour": {"goal": ["x == y == 6", "x == 6 and y == 0"]}},
+        "needs": {"fed": "battery > 10"},
+    }
+    world = Yard()
+    policy = horme.Robot(purpose | {"episode_steps": 200}, env=world, seed=seed).learn(1500).pursue()
+    observation = world.reset(seed=3)[0]
+    for _ in range(150):
+        observation = world.step(policy(observation))[0]
+        assert observation["battery"] > 10
 
 
 def test_a_rule_about_a_target_holds_wherever_that_lies():

@@ -110,3 +110,24 @@ def test_a_stated_chance_allows_for_a_longer_hold_and_a_shorter_episode(tmp_path
 
     assert chance(5, episode_steps=30) > 0.9
     assert chance(29, episode_steps=30) < 0.5 and chance(5, episode_steps=6) < 0.5
+
+
+class Cards(gym.Env):
+    """Action 0 sticks, and ends it; 1 draws from 1 to 10. Over 21 is bust."""
+
+    action_space = spaces.Discrete(2)
+    observation_space = spaces.Dict(total=spaces.Discrete(32))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.total = self.np_random.integers(2, 12)
+        return {"total": self.total}, {}
+
+    def step(self, action):
+        self.total += action * self.np_random.integers(1, 11)
+        return {"total": self.total}, 0.0, not action or self.total > 21, False, {}
+
+
+def test_it_takes_an_ending_with_the_goal_true_over_a_chance_of_staying():
+    robot = horme.Robot({"missions": {"good": "18 <= total <= 21"}}, env=Cards).learn(1500)
+    assert [robot.pursue("good")({"total": total}) for total in (12, 18, 19, 20)] == [1, 0, 0, 0]

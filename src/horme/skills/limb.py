@@ -23,8 +23,9 @@ GRIPPING = 3
 DETOUR = 60
 # The stance for a strike, in units of the distance from hand to thing as they touch.
 WIND_UP = 0.38
-HOVER = 0.3  # a hand that rubs on the surface strikes unevenly
+HOVER = 0.5  # a hand that rubs on the surface strikes unevenly
 STEADY = 0.03  # since the speed at the touch depends on when in a step it comes
+STILL = 0.1  # the most that it may have moved in its last step
 
 Target = Callable[[], Array]
 Actions = Iterator[Array]
@@ -192,6 +193,9 @@ class Limb:
         yield from self.release()
         self.spare = effect.manoeuvre.before
         yield from self.travel(lambda: stance, STEADY * radius / self._size, anchor)
+        for _ in range(2 * hand.stride):  # it may have come upon the stance at speed
+            if norm(self.here - self._senses.previous[self.workspace.hand]) > STILL * radius:
+                yield self.towards(stance)
         action = ahead @ hand.inverse / norm(ahead @ hand.inverse)
         power = min(norm(blow), 1 / np.abs(action).max())
         # It follows through, since the first touch may come at any moment of a step.

@@ -162,7 +162,7 @@ class Rules:
         """For each column, whether it moves by the same amount on most steps, as a clock or battery does."""
         before, _, after, _ = self.examples
         change, ticks = self.sensors.whole(after - before), np.zeros(self.layout.size, bool)
-        for column in self.state:
+        for column in self.state.tolist():
             if len(own := change[~self._has_run_out(column, before, after), column]):
                 ticks[column] = ((own == np.median(own)) & (own != 0)).mean() > 0.6
         return ticks
