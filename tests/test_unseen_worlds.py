@@ -289,7 +289,8 @@ def test_a_small_charger_is_found():
     mind.experience = Experience(mind.layout.size, 2)
     for place in np.vstack([rng.uniform(-1, 1, (3000, 2)), rng.normal(0.5, 0.12, (300, 2))]):
         change = 0.1 if np.linalg.norm(place - 0.5) < 0.06 else -0.01
-        before, after = ({"at": place, "speed": [0, 0], "fuel": fuel} for fuel in (0.5, 0.5 + change))
+        levels = rng.uniform(0.4, 0.8) + np.array([0, change])
+        before, after = ({"at": place, "speed": [0, 0], "fuel": fuel} for fuel in levels)
         mind.experience.begin(mind.layout.flatten(before))
         mind.experience.extend(np.zeros(2), mind.layout.flatten(after))
     mind.body.spread[:2] = 0.6

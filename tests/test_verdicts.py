@@ -131,3 +131,9 @@ class Cards(gym.Env):
 def test_it_takes_an_ending_with_the_goal_true_over_a_chance_of_staying():
     robot = horme.Robot({"missions": {"good": "18 <= total <= 21"}}, env=Cards).learn(1500)
     assert [robot.pursue("good")({"total": total}) for total in (12, 18, 19, 20)] == [1, 0, 0, 0]
+
+
+def test_it_does_not_jump_into_a_hole_where_it_can_stay():
+    lake = {"env": "FrozenLake-v1", "args": {"is_slippery": False}}
+    outcome = horme.Robot(lake | {"missions": {"row": "4 <= observation <= 7"}}).learn(600).do("row")
+    assert outcome.stayed and outcome.steps == 100

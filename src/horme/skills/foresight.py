@@ -103,7 +103,7 @@ class Daydream:
 
     def step(self, row: Array, previous: Array, action: Array, rng: np.random.Generator) -> Array:
         steps, errors = self._remembered
-        like = steps.query(self._likeness(row, action), [rng.integers(1, 3)])[1][0]
+        like = steps.query(self._likeness(row, action), [1 + rng.integers(min(steps.n, 2))])[1][0]
         after = self.foresight.predict(row[None], previous[None], action[None])[0] + errors[like]
         return after.clip(self.body.low, self.body.high)
 

@@ -24,6 +24,7 @@ NARROWING = (2, 1, 0.4, 0.15)  # the spreads of successive samples, in units of 
 POLISH = 1e-3  # the most that a met clause costs, at its very edge; an unmet one costs 1 or more
 CROWDED = 0.3
 GUESSES = 4096
+CHORES = "switch", "thing"  # the parts whose number may depend on the order
 
 
 class Arrangement(NamedTuple):
@@ -48,9 +49,7 @@ class Arranger:
         unmet = list(filter(self._unmet, self.parts))
         for order in self._orders(unmet):
             found += filter(None, [self._build(order)])
-            if found and sum(part.kind in ("switch", "thing") for part in found[-1].order) <= max(
-                len(unmet), 1
-            ):
+            if found and sum(part.kind in CHORES for part in found[-1].order) <= max(len(unmet), 1):
                 break
         return min(found, key=lambda each: len(each.order), default=None) or self._guess()
 
@@ -76,7 +75,7 @@ class Arranger:
             if part.kind == "hand" and (placed := [each for each in moved if each.kind == "thing"]):
                 row[columns] = row[list(placed[-1].columns)]
             if part.kind == "grip" and any(each.kind == "thing" for each in moved):
-                row[columns] = self._grip(part)[1]
+                row[columns] = part.ends[1]
             if self._costs(row[None], later)[0] < 1:
                 continue
             row[columns], cost = self._place(part, row, later)
@@ -136,17 +135,10 @@ class Arranger:
         if part.kind == "switch":
             return np.array([[effect.value] for effect in self.situation.repertoire.setters(part.number)])
         if part.kind == "grip":
-            return np.array([self._grip(part)[:1]])
+            return np.array([part.ends[:1]])
         given = [value for value in self.variables.values() if value.shape == (len(part.own),)]
         remembered = thin(self.situation.remembered, SAMPLES)[:, part.own]
         return np.vstack([self._planned(row)[self.situation.limb.workspace.positions], *given, remembered])
-
-    def _grip(self, part: Part) -> tuple[float, float]:
-        values = self.situation.repertoire.grip(
-            part.number, [p.number for p in self.parts if p.kind == "thing"]
-        )
-        assert values
-        return values
 
     def _guess(self) -> Arrangement | None:
         """Try whole arrangements, for a condition that cannot be taken apart, such as a count."""

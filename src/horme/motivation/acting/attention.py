@@ -89,19 +89,9 @@ class Attention:
         kept = thin(np.arange(len(first)), LANDMARKS)
         landmarks = values[first[kept]]
         point = Point(
-            columns,
-            tolerance,
-            tolerance,
-            hand,
-            steering,
-            length,
-            1.0,
-            landmarks,
-            landmarks,
-            visits[kept],
-            self._turn(columns),
+            columns, tolerance, tolerance, hand, steering, length, 1.0, landmarks, landmarks, visits[kept]
         )
-        return self._wanting(point, landmarks)
+        return self._wanting(replace(point, turn=self._turn(columns)), landmarks)
 
     def _turn(self, columns: Array) -> Array | None:
         """The period of each column that moves in small steps, but for leaps between its ends both ways."""

@@ -71,7 +71,7 @@ class Journey:
 
     def act(self, *, eager: bool = False) -> Array:
         now = self._scene()
-        q = now.q(self._stay(now)) if self._is_there() else np.zeros(1)
+        q = now.q(self._stay(now)) + self._ending(now) if self._is_there() else np.zeros(1)
         if q.max() > 0:
             # Slipping out of the goal can be mended; an ending outside it cannot.
             edges = now.place.edges
@@ -149,13 +149,18 @@ class Journey:
     def _depth(self, now: Scene) -> Array:
         return np.zeros(now.place.edges.actions)
 
+    def _ending(self, now: Scene) -> Array:
+        """An ending with the goal true is nearly as good as staying, unless that is to be for ever."""
+        edges = now.place.edges
+        won = edges.expect((edges.to == END) & self._test(edges.after, edges.before))[0]
+        return 0.9 * self._span * won * (self._hold is not None)
+
     def _stay(self, now: Scene) -> Values:
         """The steps for which the test can go on being passed, up to the number that matters."""
 
         def objective(edges: Edges) -> tuple[Array, Array]:
-            true, ends = self._test(edges.after, edges.before), edges.to == END
-            # An ending with the goal true is as good as staying, unless that is to be for ever.
-            return true * np.where(ends, self._span * (self._hold is not None), 1.0), true & ~ends
+            stays = self._test(edges.after, edges.before) & (edges.to != END)
+            return stays * 1.0, stays
 
         return now.solved(
             ("stay", self._key), lambda: solve(now.graph.edges, objective, now.allowed, self._span)

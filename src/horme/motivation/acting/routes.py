@@ -28,8 +28,8 @@ class Route:
         self._inside = self._remembered_violations() if is_sensed else self._violations(atlas.centres)
         self._barred = inside = np.asarray(self._inside.any(1))
         offsets = np.vstack([np.diag(atlas.cell), -np.diag(atlas.cell)]) * 0.6
-        self._berth: Array | None = None
-        self._leg: Array | None = None
+        self._berth: Array | None = None  # for a slid thing
+        self._leg = situation.row[point.columns]  # its end
         if (up := _surface(situation, point)) is not None:
             self._berth = offsets = offsets[offsets @ up == 0]
         near = self._violations((atlas.centres[:, None] + offsets).reshape(-1, len(goal))).any(1)
@@ -76,16 +76,13 @@ class Route:
     def waypoint(self) -> Array:
         if not self.is_needed or self._is_in_sight():
             return self._goal
-        here, leg = self._situation.row[self._columns], self._leg
+        here = self._situation.row[self._columns]
+        if self._berth is None:
+            return self._furthest(here)
         # A slid thing cannot be turned at speed, so it is brought to the end of each leg.
-        if (
-            self._berth is None
-            or leg is None
-            or norm((leg - here) / self._atlas.cell) < 0.6
-            or self._crosses(here, leg)
-        ):
-            leg = self._leg = self._furthest(here)
-        return leg
+        if norm((self._leg - here) / self._atlas.cell) < 0.6 or self._crosses(here, self._leg):
+            self._leg = self._furthest(here)
+        return self._leg
 
     def _furthest(self, here: Array) -> Array:
         atlas = self._atlas
@@ -208,9 +205,8 @@ def _thing(situation: Situation, point: Point) -> tuple[Effect, list[int]] | Non
     assert body
     own = body.original[point.columns].tolist()
     for thing in repertoire.touched(own):
-        if (effect := repertoire.handle(thing)) and set(own) == set(
-            axes := repertoire.things[thing].tolist()
-        ):
+        effect, axes = repertoire.handle(thing), repertoire.things[thing].tolist()
+        if effect and set(own) == set(axes):
             return effect, [axes.index(column) for column in own]
     return None
 

@@ -28,6 +28,7 @@ class Part(NamedTuple):
     kind: PartKind
     own: tuple[int, ...]  # its columns
     columns: tuple[int, ...]  # the same, or the copies of them that a condition reads
+    ends: tuple[float, ...] = ()  # a grip's value when it has let go, and when it holds
 
     @property
     def number(self) -> int:
@@ -125,12 +126,12 @@ class Repertoire:
             return Part(kind, tuple(own), tuple(read.get(column, column) for column in own))
 
         touched = self.touched(condition.columns)
-        grip = [column for column in read if self.grip(column, touched)]
+        grip = {column: ends for column in read if (ends := self._grip(column, touched))}
         parts = [part("switch", [column]) for column in read if self.setters(column) and column not in grip]
         parts += [
             part("thing", self.things[a].tolist()) for a in touched if self.handle(a) or self.learned(a)
         ]
-        parts += [part("grip", [column]) for column in grip]
+        parts += [part("grip", [column])._replace(ends=ends) for column, ends in grip.items()]
         settled = {column for anchor in touched for column in self.things[anchor]} | set(grip)
         settled |= set(workspace.switches) if workspace else set()
         if rest := sorted(column for column in read if body.affected[column] and column not in settled):
@@ -142,8 +143,8 @@ class Repertoire:
             parts.append(part("hand", limb))
         return parts
 
-    def grip(self, column: int, things: list[int]) -> tuple[float, float] | None:
-        """If a column follows the actions that hold one of these things: its value let go, and holding."""
+    def _grip(self, column: int, things: list[int]) -> tuple[float, float] | None:
+        """If a column follows the actions that hold one of these things: its `Part.ends`."""
         body, hold = self.mind.body, next(filter(None, (self.effect("hold", a) for a in things)), None)
         if not body or not hold or self.touched([column]):
             return None
