@@ -8,6 +8,7 @@ from gymnasium import spaces
 import horme
 from horme.motivation.state.competence import Record
 from horme.skills.control import Control
+from horme.skills.effects import Effect, Manoeuvre
 
 PLACED = "distance(box, [0.2, 0, 0.02]) < 0.03"
 ROOM = spaces.Box(-0.5, 0.5, (3,), float)
@@ -84,3 +85,12 @@ def test_a_quick_way_that_fails_its_tests_is_not_called_sure():
     for step in range(10):
         record.add(step, False, False)
     assert robot.answer("job")["chance"] < 0.2
+
+
+def test_a_hold_that_was_seen_once_and_has_met_no_goal_is_passed_over_until_it_is_repeated():
+    effect = Effect("hold", 0, Manoeuvre(*np.zeros((4, 3))), tries=1, results=[1])
+    assert effect.works
+    effect.styles[0] = [2, 0]
+    assert not effect.works
+    effect.note(True, {}, np.ones((1, 2)), 1)
+    assert effect.works

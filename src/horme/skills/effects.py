@@ -68,8 +68,10 @@ class Effect:
     @property
     def works(self) -> bool:
         """Goals count too, since practice is harder: on things that have toppled, or against their rails."""
-        recent = self.results[-RECENT:]
-        return sum(recent) >= 0.4 * len(recent) or self.styles[0][1] > self.styles[0][0]
+        recent, (missed, met) = self.results[-RECENT:], self.styles[0]
+        # A hold comes before every slide, so one that may have been a fluke must also answer for its goals.
+        is_fluke = self.kind == "hold" and self.tries < 2 and missed >= 2 and not met
+        return (sum(recent) >= 0.4 * len(recent) and not is_fluke) or met > missed
 
     @property
     def serves(self) -> bool:
