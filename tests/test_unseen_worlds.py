@@ -214,7 +214,12 @@ def test_practice_finds_the_way_round_a_fence_to_ground_that_it_has_not_seen(see
     fence = "abs(observation[0]) < 0.04 and observation[1] < 1.2"
     purpose = {"missions": {"go": "distance(observation, [1.5, 0]) < 0.1"}, "avoid": {"fence": fence}}
     robot = horme.Robot(purpose | {"episode_steps": 100}, env=Room, seed=seed).learn(1000)
-    assert robot.do("go").marks == (True, True)
+    assert (outcome := robot.do("go")).kept and not outcome.broke
+
+
+def test_a_sensed_avoidance_is_remembered_by_place_while_the_goal_lies_beyond_the_range_seen():
+    purpose = {"missions": {"go": "distance(observation, [1.9, 0]) < 0.1"}, "avoid": {"end": "terminated"}}
+    assert horme.Robot(purpose | {"episode_steps": 100}, env=Room, seed=1).learn(1000).do("go").kept
 
 
 def test_a_joint_keeps_to_its_limit_though_its_effect_depends_on_how_it_stands():

@@ -9,7 +9,8 @@ from gymnasium import spaces
 from toys import REACH, TURN, Dial, Plane
 
 import horme
-from horme.motivation.state.competence import PATIENCE, RECHECK, Finish, Record
+from horme.motivation.state.avoidance import breaks
+from horme.motivation.state.competence import PATIENCE, RECHECK, Record, until_settled
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -47,7 +48,12 @@ class Drifter(gym.Env):
 
 @pytest.mark.parametrize(
     ("hold", "avoid", "met", "broke"),
-    [(9, {}, 1, 0), (9, {"crash": "terminated"}, 0, 1), (2, {"crash": "terminated"}, 1, 1)],
+    [
+        (9, {}, 1, 0),
+        (9, {"crash": "terminated"}, 0, 1),
+        (9, {"edge": "time > 3"}, 0, 1),
+        (2, {"crash": "terminated"}, 1, 1),
+    ],
 )
 def test_an_ending_that_is_to_be_avoided_completes_no_hold(hold, avoid, met, broke):
     robot = horme.Robot({"missions": {"wait": {"goal": "time > 1", "hold": hold}}, "avoid": avoid}, env=Fuse)
@@ -88,9 +94,43 @@ def test_a_verdict_is_earned_again_when_the_world_may_have_changed():
 
 
 def test_a_stalled_desire_gets_more_practice_when_asked_again():
-    record, step = Record(began=0), 2 * PATIENCE
-    finish = Finish([record], step)
-    assert [finish.is_reached(step + more) for more in (0, PATIENCE, PATIENCE + 1)] == [False, False, True]
+    clock = [2 * PATIENCE]
+    is_over = until_settled([Record(began=0)], lambda: sum(clock))
+    for steps, expected in ((0, False), (PATIENCE, False), (1, True)):
+        clock.append(steps)
+        assert is_over() == expected
+
+
+def test_a_recheck_that_is_stopped_goes_on_where_it_was(tmp_path):
+    horme.Robot({"missions": {"wait": "time > 1"}}, env=Fuse).learn().save(tmp_path)
+    unbroken, stopped = (horme.load(tmp_path, env=Fuse) for _ in range(2))
+    until_settled(list(stopped.mind.records.values()), lambda: stopped.steps)
+    stopped.learn(10).save(tmp_path)
+    assert horme.load(tmp_path, env=Fuse).learn().standing() == unbroken.learn().standing()
+
+
+def test_in_life_too_an_attempt_that_breaks_an_avoidance_fails():
+    purpose = {"missions": {"a": "time == 3", "b": "time == 4"}, "avoid": {"mud": "time == 2"}}
+    standing = horme.Robot(purpose, env=Fuse).learn(300).live(500).standing()["a"]
+    assert standing["tests"] > 40 and standing["competence"] == 0 and standing["verdict"] != "never reached"
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"), [({}, True), ({"trigger": "time > 9"}, False), ({"hold": 3}, False)]
+)
+def test_an_ending_is_blamed_only_for_an_avoidance_that_it_surely_breaks(more, expected):
+    robot = horme.Robot({"avoid": {"late": {"goal": "time == 5"} | more}}, env=Fuse).learn(5)
+    assert breaks(robot.scope, robot.mind.experience, np.array([4, 5])).tolist() == [False, expected]
+
+
+def test_a_goal_that_can_only_be_passed_through_is_not_said_to_be_held_for_ever(tmp_path):
+    def belt():
+        return gym.wrappers.TransformAction(Dial(), lambda act: {"speed": 0.2 + act["speed"] / 3}, None)
+
+    horme.Robot({"missions": {"at": "abs(angle - 1) < 0.3"}}, env=belt).learn(1000).save(tmp_path)
+    for hold, chance in ((1, 1), (15, 0), ("forever", 0)):
+        purpose = {"missions": {"at": {"goal": "abs(angle - 1) < 0.31", "hold": hold}}}
+        assert horme.load(tmp_path, purpose=purpose).answer("at")["chance"] == pytest.approx(chance, abs=0.25)
 
 
 def test_a_car_meets_a_lower_threshold_and_knows_what_it_cannot_do():

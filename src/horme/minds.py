@@ -49,7 +49,7 @@ def restored(habitat: Habitat, purpose: Purpose, domain: str | None, saved: Save
     mind = Mind.from_tree(saved["mind"])
     habitat.compare(mind)  # first, as a changed world is the cause of any name that would not bind
     # Until the world is opened, only the purpose can tell of a new limit.
-    mind.time_limit = min(filter(None, (habitat.spec.episode_steps, mind.time_limit)), default=None)
+    mind.time_limit = habitat.spec.episode_steps or mind.time_limit
     if habitat.env is not None:
         habitat.open(mind)
     return mind, purpose.bind(mind.layout, domain)

@@ -22,7 +22,7 @@ from horme.motivation.practising.episode import Episode, MakeAgent
 from horme.motivation.practising.life import Life
 from horme.motivation.practising.practice import Practice
 from horme.motivation.state import aims, drives, standing
-from horme.motivation.state.competence import Finish
+from horme.motivation.state.competence import until_settled
 from horme.motivation.state.mind import Stream
 from horme.motivation.state.repertoire import Repertoire
 from horme.motivation.state.situation import Situation
@@ -88,10 +88,11 @@ class Robot(Pupil):
         if budget.unlimited and not aims.wanted(self.scope):
             budget = Budget(standing.FREE_PLAY, None)
 
-        finish = budget.unlimited and Finish([*map(self.mind.record, aims.wanted(self.scope))], self.steps)
-
-        def is_done() -> bool:
-            return bool(finish and finish.is_reached(self.steps))
+        is_done = (
+            until_settled([*map(self.mind.record, aims.wanted(self.scope))], lambda: self.steps)
+            if budget.unlimited
+            else lambda: False
+        )
 
         if fleet is None and not self.world.copies:
             return self._run(self._loop(Practice, is_done), budget, out, progress)

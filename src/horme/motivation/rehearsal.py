@@ -29,6 +29,7 @@ from horme.skills.effects import SLIDES
 from horme.skills.foresight import Daydream
 from horme.skills.goals import Point
 from horme.skills.operators.sensors import number_actions
+from horme.skills.things import Hand
 
 PLANS = 48  # starts to plan from, for control
 PLAYS, MOST_STEPS = 300, 12_000  # episodes to play out with operators, and their steps in all
@@ -108,9 +109,16 @@ def _guess(pursuit: Pursuit, daydream: Daydream | None) -> Guess:
 
 
 def _is_untried(pursuit: Pursuit) -> bool:
-    """Whether a network's past misses tell little here: they are of its usual goals, at their nearest."""
-    if not (steering := pursuit.steering) or not steering.is_body_network:
+    """Whether the body's past misses tell little here: they are of its usual goals, at their nearest."""
+    if not (steering := pursuit.steering):
         return False
+    if not steering.is_body_network:
+        is_open = (
+            isinstance(steering.skill, Hand)
+            and steering.point
+            and not is_maze(pursuit.situation, steering.point)
+        )
+        return bool(is_open) and pursuit.desire.hold != 1
     if not (point := steering.point) or pursuit.desire.hold != 1 or pursuit.situation.avoidances.binding:
         return True
     return bool(point.miss(point.wanted, steering.target).min() > 1)
@@ -121,7 +129,7 @@ def _play(pursuit: Pursuit, imagine: Callable[[Pursuit, Array], Array | None]) -
     is_mortal = mind.time_limit and mind.experience.rows[:, -1].any()  # so a goal that is met can yet be lost
     while situation.step < (mind.time_limit or HORIZON) and not situation.row[-1]:
         if pursuit.outcome().met:
-            if not is_mortal:
+            if not is_mortal and pursuit.desire.hold:
                 break
         elif obstacle := pursuit.obstacle():
             return Guess(0, obstacle=obstacle)

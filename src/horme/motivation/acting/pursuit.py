@@ -12,6 +12,7 @@ from horme.motivation.acting.plans import HOPELESS, Plan, Prospect
 from horme.motivation.acting.scene import scene
 from horme.motivation.acting.steering import Steering, steering
 from horme.motivation.state.aims import is_lasting
+from horme.motivation.state.avoidance import Avoidances
 from horme.motivation.state.repertoire import WINDOW, Part, way
 from horme.motivation.state.situation import Situation
 from horme.motivation.state.tracking import Tracker
@@ -41,11 +42,6 @@ class Outcome:
     variables: dict[str, Any]
     broke: list[str]  # avoidances
 
-    @property
-    def marks(self) -> tuple[bool, bool]:
-        """As a self-test: `met` and `kept`. Neither counts if an avoidance was broken."""
-        return self.met and not self.broke, self.kept and not self.broke
-
 
 @dataclass
 class Course:
@@ -57,10 +53,12 @@ class Course:
     met_at: int | None = None
     broken: bool = False  # it has been false since then
     violations: set[str] = field(default_factory=set)
-    is_violating: bool = False  # the latest step has broken an avoidance
+    is_violating: bool = False  # in the latest observation
 
-    def note(self, step: int, held: int, entered: set[str]) -> None:
-        self.held, self.violations, self.is_violating = held, self.violations | entered, bool(entered)
+    def note(self, step: int, held: int, avoidances: list[Avoidances]) -> None:
+        self.held, self.is_violating = held, any(each.broken for each in avoidances)
+        for each in avoidances if step else ():  # the step before it began was not its own
+            self.violations |= each.entered
         self.broken |= self.met_at is not None and not held
         if self.met_at is None and held >= (self.desire.hold or 1):
             self.met_at = step
@@ -171,7 +169,7 @@ class Pursuit:
             self._nearest = (
                 (miss, here - target) if not self._nearest or miss < self._nearest[0] else self._nearest
             )
-        self._course.note(situation.step - self._began, self.held, situation.avoidances.entered)
+        self._course.note(situation.step - self._began, self.held, [situation.avoidances])
 
     def act(self, *, eager: bool = False) -> Array:
         """The action code for the latest observation."""
@@ -190,9 +188,9 @@ class Pursuit:
         """Count this attempt as a test of the way taken and, if that is the usual way, of `desire`."""
         mind, outcome = self.situation.mind, self.outcome()
         if not self._is_trial:
-            mind.record(desire).add(mind.steps, *outcome.marks)
+            mind.record(desire).add(mind.steps, outcome.met, outcome.kept, bool(outcome.broke))
         if self.plan and not outcome.already and not (outcome.no_plan and outcome.steps < 2):
-            self.situation.repertoire.note(self.parts, self.is_quick, outcome.marks[1])
+            self.situation.repertoire.note(self.parts, self.is_quick, outcome.kept and not outcome.broke)
             if self._nearest and not outcome.no_plan:
                 earlier = mind.misses.get(self.way, np.empty((0, len(self._nearest[1]))))
                 mind.misses[self.way] = np.vstack([earlier, self._nearest[1]])[-WINDOW:]

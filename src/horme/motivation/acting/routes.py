@@ -22,9 +22,10 @@ class Route:
 
     def __init__(self, situation: Situation, point: Point, goal: Array, always: bool) -> None:
         self._situation, self._columns, self._goal = situation, point.columns, goal
-        self._atlas = atlas = _atlas(situation, point).reaching(goal)
         is_placed = situation.avoidances.columns & set(point.columns)
         is_sensed = situation.avoidances.binding and not is_placed
+        atlas = _atlas(situation, point)
+        self._atlas = atlas = atlas if is_sensed else atlas.reaching(goal)  # hazards are kept by place
         self._inside = self._remembered_violations() if is_sensed else self._violations(atlas.centres)
         self._barred = inside = np.asarray(self._inside.any(1))
         offsets = np.vstack([np.diag(atlas.cell), -np.diag(atlas.cell)]) * 0.6

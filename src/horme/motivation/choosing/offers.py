@@ -151,6 +151,7 @@ class Offers:
             return None
         name = max(missions, key=lambda name: missions[name] * prospect.besides[name])
         began, deadline = situation.step, situation.step + 2 * prospect.steps + 5
+        entries = situation.avoidances.entries
 
         def paid() -> list[Desire]:
             desires = (situation.scope.desires[name] for name in sorted(self._paid & missions.keys()))
@@ -161,8 +162,9 @@ class Offers:
 
         def judge(is_over: bool) -> None:
             failed = [situation.scope.desires[name]] * bool(situation.step > deadline or situation.row[-1])
+            met, broke = bool(paid()), situation.avoidances.entries > entries
             for desire in (paid() or failed) if situation.learning else []:
-                situation.mind.record(desire).add(situation.mind.steps, bool(paid()), bool(paid()))
+                situation.mind.record(desire).add(situation.mind.steps, met, met, broke)
 
         return self._option(name, "mission", prospect, 1, act, judge)
 

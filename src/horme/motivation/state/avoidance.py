@@ -24,11 +24,12 @@ def every_value(desire: Desire, remembered: Array) -> list[dict[str, Array]]:
 
 
 def breaks(scope: Scope, experience: Experience, index: Array) -> Array:
-    """Whether some avoidance is true at each of these entries."""
+    """Whether each of these entries breaks an avoidance that one step is enough to break."""
     found, states = np.zeros(len(index), bool), (experience.rows[index], experience.before(index))
-    for desire in (desire for desire in scope.desires.values() if desire.role == "avoid"):
-        for values in every_value(desire, experience.rows):
-            found |= holds(desire, *states, values)
+    for desire in scope.desires.values():
+        if desire.role == "avoid" and not desire.trigger and len(desire.stages) == desire.hold == 1:
+            for values in every_value(desire, experience.rows):
+                found |= holds(desire, *states, values)
     return found
 
 
@@ -45,12 +46,14 @@ class Avoidances:
         self.binding: tuple[int, ...] = ()
         self.broken: set[str] = set()  # in the latest observation
         self.entered: set[str] = set()  # by the latest step
+        self.entries = 0  # so far
 
     def observe(self, row: Array, previous: Array) -> None:
         for tracker in self._trackers:
             tracker.observe(row, previous)
         broken = {tracker.desire.name for tracker in self._trackers if tracker.met and tracker.active}
         self.entered, self.broken = set() if row is previous else broken - self.broken, broken
+        self.entries += len(self.entered)
         # One that must be true for some steps binds when a step more would do it.
         self.binding = tuple(
             number

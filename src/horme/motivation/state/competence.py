@@ -1,6 +1,7 @@
 """How well the robot does what a desire asks, by its own tests."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,9 +21,14 @@ class Record:
     tests: list[list[int]] = field(default_factory=list)  # step, whether met, whether true at the end
     best: float = 0.0
     best_at: int = 0
+    reached: bool = False  # in some test, if only by breaking an avoidance
+    owed: int = 0  # passes in a row, before practice may end
 
-    def add(self, step: int, met: bool, kept: bool) -> None:
-        self.count += 1
+    def add(self, step: int, met: bool, kept: bool, broke: bool = False) -> None:
+        """A test that `broke` an avoidance fails."""
+        self.count, self.reached = self.count + 1, self.reached or bool(met)
+        met, kept = met and not broke, kept and not broke
+        self.owed = self.owed and (self.owed - 1 if met else RECHECK)
         self.tests = [*self.tests[-1000:], [step, int(met), int(kept)]]
         score = sum(met + kept for _, met, kept in self.tests[-WINDOW:]) / WINDOW
         if score > self.best:
@@ -45,7 +51,7 @@ class Record:
 
     @property
     def ever_met(self) -> bool:
-        return self.best > 0
+        return self.reached or self.best > 0
 
     @property
     def competent(self) -> bool:
@@ -57,31 +63,30 @@ class Record:
         settled = len(results) == 2 * WINDOW and kept <= results[:WINDOW, 1].mean()
         return bool(met >= COMPETENT and (kept >= COMPETENT or settled))
 
+    def is_settled(self, step: int) -> bool:
+        """Whether practice with no budget is done with it."""
+        return (self.competent and not self.owed) or self.stalled(step)
+
     def stalled(self, step: int) -> bool:
         """No new best for a long while, and for as long as it took to reach the last one."""
         since = max(self.best_at, self.began)
         return step - since > max(PATIENCE, since - self.began)
 
 
-class Finish:
-    """Whether practice with no budget is over: each record is competent or stalled.
+def until_settled(records: list[Record], now: Callable[[], int]) -> Callable[[], bool]:
+    """Tells when practice with no budget is over.
 
-    If that is so from the outset, the world may have been changed since, so the verdicts are earned again.
+    If that is so from the outset, the world may have changed since, so the verdicts are earned again.
     """
 
-    def __init__(self, records: list[Record], step: int) -> None:
-        self._records, self._doubted = records, list[tuple[Record, int]]()
-        if self.is_reached(step):
-            self._doubted = [(record, record.count) for record in records if record.competent]
-            for record in records:
-                record.postpone(step - max(record.best_at, record.began))
+    def is_over() -> bool:
+        return all(record.is_settled(now()) for record in records)
 
-    def is_reached(self, step: int) -> bool:
-        for record, count in self._doubted:
-            is_proven = record.count >= count + RECHECK and all(met for _, met, _ in record.tests[-RECHECK:])
-            if not is_proven and not record.stalled(step):
-                return False
-        return all(record.competent or record.stalled(step) for record in self._records)
+    if is_over():
+        for record in records:
+            record.owed = RECHECK * record.competent
+            record.postpone(now() - max(record.best_at, record.began))
+    return is_over
 
 
 def latest_chance(results: list[int]) -> float:

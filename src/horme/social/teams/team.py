@@ -17,7 +17,7 @@ from horme.minds import saved_purpose
 from horme.motivation.acting.pursuit import HORIZON, Outcome
 from horme.motivation.learning import bookmark
 from horme.motivation.state import aims, drives
-from horme.motivation.state.competence import Finish, Record
+from horme.motivation.state.competence import Record, until_settled
 from horme.motivation.state.mind import Mind, Stream
 from horme.motivation.state.standing import FREE_PLAY, Standing
 from horme.purpose import Purpose, read_purpose
@@ -91,10 +91,7 @@ class Team:
         if budget.unlimited and not aims.wanted(self.roster.first.scope):
             budget = Budget(FREE_PLAY, None)
         records = [self.roster.record(desire) for desire in aims.wanted(self.roster.first.scope)]
-        finish = budget.unlimited and Finish(records, self.steps)
-
-        def is_done() -> bool:
-            return bool(finish and finish.is_reached(self.steps))
+        is_done = until_settled(records, lambda: self.steps) if budget.unlimited else lambda: False
 
         loop = Training(self.roster, world, together=self._is_together, adopting=self.adopt).run(is_done)
         setting, appetites = (self.purpose.text, self.mode), drives.weighted(self.purpose, drives.INNATE)

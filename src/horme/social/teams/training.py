@@ -75,7 +75,7 @@ class Training:
 
         crew = yield from self._serve(desire, is_over)
         outcome = crew.venture.outcome()
-        self._roster.record(desire).add(self._ledger.steps, *outcome.marks)
+        self._roster.record(desire).add(self._ledger.steps, outcome.met, outcome.kept, bool(outcome.broke))
         # In turns, members get few tests of their own. A duty that had the whole episode is as good.
         for duty in crew.duties if self._together and (outcome.met or not self._world.present) else ():
             if duty.outcome().steps == duty.situation.step:

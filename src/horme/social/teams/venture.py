@@ -47,8 +47,7 @@ class Venture:
         self._steps += 1
         self.held = self.held + 1 if min(self.margins.values()) > 0 else 0
         self.times_met += self.held == self.desire.hold
-        entered = {each for name in seeing for each in seats[name].situation.avoidances.entered}
-        self._course.note(self._steps, self.held, entered)
+        self._course.note(self._steps, self.held, [seats[name].situation.avoidances for name in seeing])
         self._has_ended |= any(seats[name].row[-1] for name in seeing)
 
     def outcome(self) -> Outcome:
