@@ -3,19 +3,19 @@
 import numpy as np
 
 from horme.arrays import Array, thin
-from horme.purpose import Scope
+from horme.motivation.state.repertoire import Repertoire
 from horme.teaching.examples import MOST_SHOWN, by_example
 from horme.teaching.lesson import Lesson, check_name
 from horme.teaching.recordings import Episode, Shown, endings
 
 
-def by_demonstration(scope: Scope, remembered: Array, name: str, episodes: list[Episode]) -> Lesson:
-    check_name(scope, name)
+def by_demonstration(repertoire: Repertoire, name: str, episodes: list[Episode]) -> Lesson:
+    check_name(scope := repertoire.scope, name)
     episodes = [episodes[at] for at in thin(np.arange(len(episodes)), MOST_SHOWN // 2)]
     yes = endings(episodes)
     unwanted = np.reshape(_empty_handed(episodes), (-1, scope.layout.size))
     places = [f"{place} with nothing taken along" for place in yes.places[: len(unwanted)]]
-    return by_example(scope, remembered, name, yes, Shown(unwanted, places, unwanted[:0]))
+    return by_example(repertoire, name, yes, Shown(unwanted, places, unwanted[:0]))
 
 
 def _empty_handed(episodes: list[Episode]) -> list[Array]:

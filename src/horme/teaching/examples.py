@@ -5,18 +5,21 @@ wider, some of the examples would have strayed.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from horme.arrays import Array
 from horme.errors import HormeError
+from horme.motivation.state.repertoire import Repertoire
 from horme.purpose import Scope
 from horme.teaching import formulas, quantities
 from horme.teaching.atoms import Atom, Atoms, pack, tabulate, unpack
 from horme.teaching.formulas import Formula
 from horme.teaching.lesson import Lesson, distinct
 from horme.teaching.pairs import telling
-from horme.teaching.parts import overlooked
+from horme.teaching.parts import overlooked, parts
+from horme.teaching.quantities import Quantity
 from horme.teaching.recordings import Shown
 from horme.teaching.rounding import roundest
 from horme.teaching.search import Fit, Scores, Search
@@ -28,12 +31,14 @@ WIDTH = 16
 MISTAKE = 1000.0  # so that no saving in length pays for one
 WEIGHT = 0.8  # of an example, since a user's are never quite independent
 ENOUGH = 20  # examples, beyond which more only show more of the user's habits
+GRIP = 6.0  # the further cost of testing it
 RARE = 1e-3  # a share of the contrast, below which a formula gains little by being narrower
 
 
-def by_example(scope: Scope, remembered: Array, name: str, yes: Shown, no: Shown) -> Lesson:
+def by_example(repertoire: Repertoire, name: str, yes: Shown, no: Shown) -> Lesson:
     """The simplest mission that holds in each of `yes` and in none of `no`."""
     _check(yes, no)
+    scope, remembered = repertoire.scope, repertoire.mind.experience.rows
     shown, places = np.vstack([yes.rows, no.rows]), [*yes.places, *no.places]
     wanted = np.arange(len(shown)) < len(yes.rows)
     if len(remembered) < FEW:
@@ -42,7 +47,7 @@ def by_example(scope: Scope, remembered: Array, name: str, yes: Shown, no: Shown
     pairs = telling(scope, contrast, yes.rows, no.rows)
     offered = [each for each in quantities.standing(scope) if not each.pair or each.pair in pairs]
     offered += quantities.fitted(scope, yes.rows)
-    atoms = tabulate(scope, offered, contrast, shown, wanted)
+    atoms = tabulate(scope, _wary_of_grip(repertoire, offered), contrast, shown, wanted)
     if real >= FEW:
         _discount_crowding(atoms, real, len(contrast))
     # Counterexamples say what matters more surely than the robot's experience can.
@@ -78,6 +83,25 @@ def by_example(scope: Scope, remembered: Array, name: str, yes: Shown, no: Shown
             "With no experience to compare, this is a guess. Give counterexamples, or practise first."
         )
     return Lesson(name, goal, others, notes + overlooked(scope))
+
+
+def _wary_of_grip(repertoire: Repertoire, offered: list[Quantity]) -> list[Quantity]:
+    """How the fingers stand is mostly how an example was brought about, and not what it is to show."""
+    held, scope = (
+        [effect.anchor for effect in repertoire.mind.effects if effect.kind == "hold"],
+        repertoire.scope,
+    )
+    names = {
+        text
+        for part in (parts(scope) if held else ())
+        for text, column in zip(part.elements, part.columns, strict=False)
+        if repertoire.grip(column, held)
+    }
+    names |= {f"abs({name})" for name in names}
+    return [
+        each if names.isdisjoint(each.sides or [each.value]) else replace(each, cost=each.cost + GRIP)
+        for each in offered
+    ]
 
 
 def _discount_crowding(atoms: Atoms, real: int, total: int) -> None:

@@ -53,12 +53,13 @@ class Pupil(ABC):
     def imitate(self, demonstrations: Any, name: str | None = None) -> "Lesson | None":
         """Take in recorded episodes as experience. Given a `name`, their endings also teach a mission."""
         from horme.motivation.learning.imitation import watch
+        from horme.motivation.state.repertoire import Repertoire
         from horme.teaching.demonstrations import by_demonstration
         from horme.teaching.studying import read_all
 
         episodes, taught = read_all(self.mind, self.scope, [demonstrations], "demonstrations"), None
         if name is not None:
-            taught = by_demonstration(self.scope, self.mind.experience.rows, name, episodes)
+            taught = by_demonstration(Repertoire(self.mind, self.scope), name, episodes)
             self.adopt(missions={name: taught.goal})
         watch(self.mind, [(episode.rows, episode.actions) for episode in episodes])
         return taught

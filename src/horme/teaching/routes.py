@@ -5,6 +5,7 @@ from typing import Any
 
 from horme.errors import HormeError
 from horme.motivation.state.mind import Mind, Stream
+from horme.motivation.state.repertoire import Repertoire
 from horme.purpose import Scope
 from horme.shell import whole
 from horme.teaching.examples import by_example
@@ -29,7 +30,7 @@ def lesson(
             read_states(examples, scope, "examples"),
             read_states(counterexamples, scope, "counterexamples"),
         )
-        return by_example(scope, mind.experience.rows, name, yes, no)
+        return by_example(Repertoire(mind, scope), name, yes, no)
     if examples is not None or counterexamples is not None:
         raise HormeError("Teach by examples or by asking, not both. Leave one out.")
     if not callable(ask):

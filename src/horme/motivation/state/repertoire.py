@@ -126,7 +126,7 @@ class Repertoire:
             return Part(kind, tuple(own), tuple(read.get(column, column) for column in own))
 
         touched = self.touched(condition.columns)
-        grip = {column: ends for column in read if (ends := self._grip(column, touched))}
+        grip = {column: ends for column in read if (ends := self.grip(column, touched))}
         parts = [part("switch", [column]) for column in read if self.setters(column) and column not in grip]
         parts += [
             part("thing", self.things[a].tolist()) for a in touched if self.handle(a) or self.learned(a)
@@ -143,7 +143,7 @@ class Repertoire:
             parts.append(part("hand", limb))
         return parts
 
-    def _grip(self, column: int, things: list[int]) -> tuple[float, float] | None:
+    def grip(self, column: int, things: list[int]) -> tuple[float, float] | None:
         """If a column follows the actions that hold one of these things: its `Part.ends`."""
         body, hold = self.mind.body, next(filter(None, (self.effect("hold", a) for a in things)), None)
         if not body or not hold or self.touched([column]):
