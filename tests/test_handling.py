@@ -1,5 +1,7 @@
 """Goals for a suction cup: a shelf, letting go, going home afterwards, and a slab that the hand must shun."""
 
+import re
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -94,3 +96,12 @@ def test_a_hold_that_was_seen_once_and_has_met_no_goal_is_passed_over_until_it_i
     assert not effect.works
     effect.note(True, {}, np.ones((1, 2)), 1)
     assert effect.works
+
+
+def test_examples_of_a_lifted_box_teach_its_height_and_not_the_grip():
+    robot = practised(PLACED, Cup())
+    rng = np.random.default_rng(0)
+    places = np.column_stack([rng.uniform(-0.25, 0.25, (10, 2)), rng.uniform(0.15, 0.35, 10)])
+    examples = [{"box": place, "hand": np.add(place, [0, 0, 0.02]), "on": 1.0} for place in places]
+    goal = robot.teach("lift", examples).goal
+    assert "box" in goal and not re.search(r"\bon\b", goal)

@@ -68,8 +68,9 @@ def learn_foresight(experience: Experience, body: Body, discrete: Array) -> Fore
     ridge = np.diag(np.r_[np.full(len(gain), 1e-2), np.full(HIDDEN + pairs.shape[1], 3.0)])
 
     def fit(weight: Array) -> Array:
-        weighted = features.T * weight
-        return np.linalg.solve(weighted @ features + ridge, weighted @ targets)
+        root = np.sqrt(weight)[:, None]
+        scaled = features * root  # so that the product is symmetric, which halves its cost
+        return np.linalg.solve(scaled.T @ scaled + ridge, scaled.T @ (targets * root))
 
     # Collisions cannot be told from these inputs and would blur the rest; a rare flag matters a great deal.
     error = np.abs(features @ (first := fit(np.ones(len(steps)))) - targets)

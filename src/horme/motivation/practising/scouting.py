@@ -19,7 +19,7 @@ from horme.purpose import Scope
 from horme.skills.effects import Effect
 from horme.world.faults import Mender
 
-STALE = 0.1  # the share of all experience that scouts may be unaware of, in the field and in their stock
+STALE = 0.25  # the share of all experience that scouts may be unaware of, in the field and in their stock
 LONGEST = 1000  # steps after which a scout begins no more episodes
 
 
