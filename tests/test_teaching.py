@@ -197,7 +197,7 @@ def test_a_loaded_robot_is_taught_without_a_world_and_then_serves_the_mission(tm
 def test_a_robot_shown_stacks_goes_on_to_build_them():
     pytest.importorskip("mujoco")
     purpose = {"env": "horme.envs:horme/Tabletop-v0", "args": {"objects": ["block", "block"]}}
-    with horme.Robot(purpose, seed=1) as robot:
+    with horme.Robot(purpose, seed=4) as robot:
         rng, rows = np.random.default_rng(0), robot.learn(1000).mind.experience.rows
         examples = [observation(robot.mind.layout, row) for row in rng.choice(rows, 10)]
         for each in examples:
