@@ -112,14 +112,12 @@ def _is_untried(pursuit: Pursuit) -> bool:
     """Whether the body's past misses tell little here: they are of its usual goals, at their nearest."""
     if not (steering := pursuit.steering):
         return False
+    situation, point, is_held = pursuit.situation, steering.point, pursuit.desire.hold != 1
+    if isinstance(steering.skill, Hand):
+        return bool(is_held and point and not is_maze(situation, point))
     if not steering.is_body_network:
-        is_open = (
-            isinstance(steering.skill, Hand)
-            and steering.point
-            and not is_maze(pursuit.situation, steering.point)
-        )
-        return bool(is_open) and pursuit.desire.hold != 1
-    if not (point := steering.point) or pursuit.desire.hold != 1 or pursuit.situation.avoidances.binding:
+        return False
+    if not point or is_held or situation.avoidances.binding:
         return True
     return bool(point.miss(point.wanted, steering.target).min() > 1)
 
@@ -139,7 +137,8 @@ def _play(pursuit: Pursuit, imagine: Callable[[Pursuit, Array], Array | None]) -
         _perceive(pursuit, row)
     if (steps := pursuit.outcome().met_at) is None:
         return Guess(0, obstacle="the episode may end before it is met")
-    return Guess(1, steps, tuple(f"action {mind.actions.name(action)}" for action in actions[:steps]))
+    named = actions[:steps] if situation.planner else []  # control's plan is put in other words
+    return Guess(1, steps, tuple(f"action {mind.actions.name(action)}" for action in named))
 
 
 def _by_rules(pursuit: Pursuit, action: Array) -> Array | None:
@@ -203,11 +202,12 @@ def _accuracy(pursuit: Pursuit, steering: Steering, point: Point) -> float:
         point.columns,
         stretched(situation.repertoire, mind.body, pursuit.parts * pursuit.is_quick),
     )
-    goal, seen = steering.target, thin(mind.experience.rows, 20_000)[:, mind.body.original[columns]]
-    apart = point.miss(seen, goal)
+    goal, has_walls = steering.target, is_maze(situation, point)
     # Not all of the range seen can be reached: there are walls, and an arm's reach is round.
-    if is_maze(situation, point) or (steering.is_body_network and apart.min() > 1):
-        goal = seen[apart.argmin()]
+    if has_walls or steering.is_body_network:
+        seen = thin(mind.experience.rows, 20_000)[:, mind.body.original[columns]]
+        apart = point.miss(seen, goal)
+        goal = seen[apart.argmin()] if has_walls or apart.min() > 1 else goal
     misses = mind.misses.get(pursuit.way, np.empty(0))
     rows = np.tile(situation.row, (max(len(misses), 1), 1))
     rows[:, columns] = (goal + misses if len(misses) else goal).clip(body.low[columns], body.high[columns])

@@ -87,13 +87,10 @@ def by_example(repertoire: Repertoire, name: str, yes: Shown, no: Shown) -> Less
 
 def _wary_of_grip(repertoire: Repertoire, offered: list[Quantity]) -> list[Quantity]:
     """How the fingers stand is mostly how an example was brought about, and not what it is to show."""
-    held, scope = (
-        [effect.anchor for effect in repertoire.mind.effects if effect.kind == "hold"],
-        repertoire.scope,
-    )
+    held = [effect.anchor for effect in repertoire.mind.effects if effect.kind == "hold"]
     names = {
         text
-        for part in (parts(scope) if held else ())
+        for part in (parts(repertoire.scope) if held else ())
         for text, column in zip(part.elements, part.columns, strict=False)
         if repertoire.grip(column, held)
     }

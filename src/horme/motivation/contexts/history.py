@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from horme.arrays import Array
+from horme.arrays import Array, elements
 from horme.errors import HormeError
 from horme.memory.experience import Experience
 from horme.motivation.state.appraisal import Steps, payoff
@@ -95,7 +95,7 @@ class History:
 
     def _action_block(self, actions: Actions) -> _Block:
         kind: Kind = "label" if actions.choices else "amount"
-        factors = [Factor(name, kind, frozenset()) for name in _elements("action", actions.shape)]
+        factors = [Factor(name, kind, frozenset()) for name in elements("action", actions.shape)]
         return _Block(factors, lambda index: _decode(actions, self._experience.actions[index]))
 
     def _feature_block(self, name: str, feature: Expression) -> _Block:
@@ -103,7 +103,7 @@ class History:
         kind: Kind = "label" if len(columns) == 1 and self._scope.layout.categorical[columns[0]] else "amount"
         if not feature.shape and _condition(self._scope, name):
             kind = "flag"
-        factors = [Factor(part, kind, frozenset(columns), True) for part in _elements(name, feature.shape)]
+        factors = [Factor(part, kind, frozenset(columns), True) for part in elements(name, feature.shape)]
         return _Block(factors, partial(self._feature, feature))
 
     def _feature(self, feature: Expression, index: Index) -> Array:
@@ -116,7 +116,7 @@ class History:
         factors = [
             Factor(name, "flag" if flags[at] else "label" if leaf.categorical else "amount", frozenset([at]))
             for leaf in layout.leaves
-            for at, name in enumerate(_elements(written(leaf.name, leaf.keys), leaf.shape), leaf.start)
+            for at, name in enumerate(elements(written(leaf.name, leaf.keys), leaf.shape), leaf.start)
         ]
         return _Block(factors, lambda index: self._experience.rows[index])
 
@@ -152,10 +152,6 @@ def _decode(actions: Actions, codes: Array) -> Array:
         return low + (high - low) * (codes + 1) / 2
     blocks = np.split(codes, np.cumsum(actions.choices)[:-1], axis=1)
     return low + np.stack([block.argmax(axis=1) for block in blocks], axis=1)
-
-
-def _elements(name: str, shape: tuple[int, ...]) -> list[str]:
-    return [name + (str(list(index)) if index else "") for index in np.ndindex(shape)]
 
 
 def _chunks(count: int) -> Iterator[slice]:
